@@ -54,15 +54,19 @@ bool serve(const CompiledRequest& request) {
 TIDERACE_LANES_END
 
 // The unnamed namespace keeps two loaded models apart even when their types share a name.
-#define TIDERACE_MODEL_BEGIN \
-  TIDERACE_LANES_BEGIN       \
-  namespace {
+#define TIDERACE_MODEL_BEGIN            \
+  namespace tiderace {                  \
+  inline namespace TIDERACE_NAMESPACE { \
+  namespace {                           \
+  TIDERACE_ENTER_TARGET
 
 #define TIDERACE_MODEL_END(Type)                                            \
   using CompiledStepper = Type;                                             \
   }                                                                         \
-  TIDERACE_LANES_END                                                        \
+  }                                                                         \
+  }                                                                         \
   extern "C" __attribute__((visibility("default"))) bool tiderace_simulate( \
       const tiderace::CompiledRequest* request) {                           \
     return tiderace::serve<tiderace::CompiledStepper>(*request);            \
-  }
+  }                                                                         \
+  TIDERACE_LEAVE_TARGET

@@ -30,31 +30,30 @@
 #define TIDERACE_POP_TARGET TIDERACE_PRAGMA(GCC pop_options)
 #endif
 
+// g++ 14 and later drop whatever follows a target pragma in the same macro, so entering or leaving
+// a target must come last in any macro that does so.
 #if TIDERACE_WIDTH == 16
-#define TIDERACE_LANES_BEGIN                               \
-  TIDERACE_PUSH_TARGET("avx2,fma,popcnt,avx512f,avx512dq") \
-  namespace tiderace {                                     \
-  inline namespace avx512 {
+#define TIDERACE_NAMESPACE avx512
+#define TIDERACE_ENTER_TARGET TIDERACE_PUSH_TARGET("avx2,fma,popcnt,avx512f,avx512dq")
+#define TIDERACE_LEAVE_TARGET TIDERACE_POP_TARGET
 #elif TIDERACE_WIDTH == 8
-#define TIDERACE_LANES_BEGIN              \
-  TIDERACE_PUSH_TARGET("avx2,fma,popcnt") \
-  namespace tiderace {                    \
-  inline namespace avx2 {
+#define TIDERACE_NAMESPACE avx2
+#define TIDERACE_ENTER_TARGET TIDERACE_PUSH_TARGET("avx2,fma,popcnt")
+#define TIDERACE_LEAVE_TARGET TIDERACE_POP_TARGET
 #else
-#define TIDERACE_LANES_BEGIN \
-  namespace tiderace {       \
-  inline namespace baseline {
+#define TIDERACE_NAMESPACE baseline
+#define TIDERACE_ENTER_TARGET
+#define TIDERACE_LEAVE_TARGET
 #endif
 
-#if TIDERACE_WIDTH > 4
+#define TIDERACE_LANES_BEGIN            \
+  namespace tiderace {                  \
+  inline namespace TIDERACE_NAMESPACE { \
+  TIDERACE_ENTER_TARGET
+
 #define TIDERACE_LANES_END \
   }                        \
   }                        \
-  TIDERACE_POP_TARGET
-#else
-#define TIDERACE_LANES_END \
-  }                        \
-  }
-#endif
+  TIDERACE_LEAVE_TARGET
 
 #define TIDERACE_INLINE inline __attribute__((always_inline))
