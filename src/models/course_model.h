@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "exact/course_density.h"
+#include "exact/course/density.h"
 #include "models/course_simulator.h"
 
 TIDERACE_LANES_BEGIN

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <vector>
 
-#include "exact/course.h"
+#include "exact/course/course.h"
 #include "models/diffusion_stepper.h"
 
 TIDERACE_LANES_BEGIN

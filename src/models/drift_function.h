@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "exact/course_table.h"
+#include "exact/course/table.h"
 #include "kernels.h"
 #include "models/course_model.h"
 

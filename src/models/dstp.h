@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "exact/dstp_density.h"
-#include "exact/dstp_parameters.h"
+#include "exact/dstp/density.h"
+#include "exact/dstp/parameters.h"
 #include "models/course_simulator.h"
 
 TIDERACE_LANES_BEGIN

@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "race_model.h"
+#include "models/race_model.h"
 
 TIDERACE_LANES_BEGIN
 

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "../exact/race_density.h"
-#include "race_simulator.h"
+#include "exact/race/density.h"
+#include "models/race_simulator.h"
 
 TIDERACE_LANES_BEGIN
 

@@ -9,7 +9,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "../exact/race_accumulator.h"
+#include "exact/race/accumulator.h"
 
 TIDERACE_LANES_BEGIN
 

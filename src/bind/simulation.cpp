@@ -1,0 +1,84 @@
+#include <numeric>
+
+#include "bind/bindings.h"
+#include "core/likelihood/design.h"
+#include "core/likelihood/trial_simulation.h"
+#include "core/random.h"
+
+using tiderace::Design;
+using tiderace::from_handle;
+using tiderace::Model;
+
+namespace {
+
+tiderace::Simulation as_simulation(int n, const Rcpp::List& settings) {
+  return {n, settings["step"], settings["max_time"], settings["published"], 0};
+}
+
+}  // namespace
+
+// For each column of `parameters`, count[i] trials of cell[i] in turn. Trials of an impossible
+// parameter set are left unfinished.
+Rcpp::List cpp_simulate(SEXP model, SEXP design, const Rcpp::NumericMatrix& parameters,
+                        const std::vector<int>& cell, const std::vector<int>& count,
+                        const Rcpp::List& settings, const std::string& stream, int threads) {
+  constexpr int kBlock = 8192;  // a fixed size keeps the result apart from the thread count
+  struct Block {
+    int cell, n;
+    std::size_t first;
+  };
+  std::vector<Block> blocks;
+  std::size_t per_set = 0;
+  for (std::size_t i = 0; i < cell.size(); per_set += count[i++]) {
+    for (int done = 0; done < count[i]; done += kBlock) {
+      blocks.push_back({cell[i], std::min(kBlock, count[i] - done), per_set + done});
+    }
+  }
+  const auto simulator = from_handle<const Model>(model);
+  const auto map = from_handle<const Design>(design);
+  const tiderace::Simulation shared = as_simulation(0, settings);
+  const std::vector<double> window = settings["window"];
+  const tiderace::Key key = tiderace::key_from_name(stream);
+  Rcpp::NumericVector rt(R_xlen_t(per_set * parameters.ncol()), NA_REAL);
+  Rcpp::IntegerVector response(rt.size(), tiderace::kUnfinished);
+  double* const times = rt.begin();
+  int* const responses = response.begin();
+  const double* const values = parameters.begin();
+  const int tasks = int(blocks.size()) * parameters.ncol();
+  tiderace::interruptible_for(tasks, simulator->thread_safe() ? threads : 1, [&](int task) {
+    const Block& block = blocks[task % blocks.size()];
+    const std::size_t set = task / blocks.size();
+    const std::size_t first = set * per_set + block.first;
+    const double* const free = values + set * map->names.size();
+    tiderace::Simulation simulation = shared;
+    simulation.n = block.n;
+    simulation.key = tiderace::derive(key, task);
+    std::vector<double> inputs;
+    if (!map->inputs(block.cell, free, inputs)) return;
+    map->with_context(free, [&] {
+      tiderace::simulate_trials(*simulator, inputs, map->cells[block.cell].cell, simulation, window,
+                                times + first, responses + first);
+    });
+  });
+  std::replace_if(
+      rt.begin(), rt.end(), [](double x) { return std::isnan(x); }, NA_REAL);
+  return Rcpp::List::create(Rcpp::_["rt"] = rt, Rcpp::_["response"] = response);
+}
+
+// Model::trace() for one cell: `evidence` with a row per trial, and `drift`.
+Rcpp::List cpp_trace(SEXP model, SEXP design, const std::vector<double>& parameters, int cell,
+                     int n, int steps, const Rcpp::List& settings, const std::string& stream) {
+  const auto map = from_handle<const Design>(design);
+  tiderace::Simulation simulation = as_simulation(n, settings);
+  simulation.key = tiderace::key_from_name(stream);
+  std::vector<double> inputs;
+  if (!map->inputs(cell, parameters.data(), inputs)) Rcpp::stop("These parameters are impossible.");
+  std::vector<float> evidence(std::size_t(n) * steps);
+  std::vector<float> drift(steps);
+  map->with_context(parameters.data(), [&] {
+    from_handle<const Model>(model)->trace(inputs.data(), map->cells[cell].cell, simulation, steps,
+                                           evidence.data(), drift.data());
+  });
+  return Rcpp::List::create(Rcpp::_["evidence"] = Rcpp::NumericMatrix(n, steps, evidence.begin()),
+                            Rcpp::_["drift"] = drift);
+}

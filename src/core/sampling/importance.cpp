@@ -1,0 +1,144 @@
+#include <algorithm>
+#include <cmath>
+
+#include "core/parallel.h"
+#include "core/sampling/importance.h"
+
+namespace tiderace {
+namespace {
+
+constexpr int kOffers = 5;        // importance draws between two stored draws of a chain
+constexpr int kDrawsPerStep = 4;  // of each chain
+constexpr int kSeeds = 1000;
+constexpr int kDetail = 4;  // the proposal for the evidence is worth more care than a rung's
+// The proposal is fitted to the likelihood to this power, which lengthens it along its own ridges
+// and gives minor modes more than their share.
+constexpr double kFlattening = 0.75;
+
+}  // namespace
+
+void Importance::seed(const Target& target, const Points& draws, const Vector& weight,
+                      Random& random) {
+  const Points starts = draws.pick(resample(weight, kChains, random));
+  walkers_ = starts;
+  for (int i = 0; i < kChains; ++i)
+    walkers_.set(i, target.evaluate(starts.score.col(i), starts[i].key));
+  seed_scores_ = draws.pick(resample(weight, kSeeds, random)).score;
+  seed_information_ = 0.25 * effective_size(weight);
+}
+
+void Importance::extend(const Target& target, Key key, int threads) {
+  const int count = kChains * kDrawsPerStep * kOffers;
+  const auto log_weight_of = [&](const Point& point) {
+    if (std::isinf(point.log_likelihood)) return point.log_likelihood;
+    return point.log_likelihood - proposal_.log_ratios(target, point.score)[0];
+  };
+  Points offered(target.dimension(), count);
+  Vector log_weight(count);
+  parallel_for(count, threads, [&](int i) {
+    Random random(derive(key, i));
+    const Vector score = proposal_.draw(target, random);
+    const Point point = target.evaluate(score, random.key());
+    offered.set(i, point);
+    log_weight[i] = log_weight_of(point);
+  });
+  Points stored(target.dimension(), kChains * kDrawsPerStep);
+  parallel_for(kChains, threads, [&](int chain) {
+    Random random(derive(key, count + chain));
+    Point point = walkers_[chain];
+    for (int draw = chain; draw < stored.size(); draw += kChains) {
+      double current = log_weight_of(point);
+      for (int i = draw * kOffers; i < (draw + 1) * kOffers; ++i) {
+        if (!random.accept(log_weight[i] - current)) continue;
+        point = offered[i];
+        current = log_weight[i];
+      }
+      // A local move frees a chain from a point that the proposal covers badly.
+      proposal_.update(point, target, 1, random, 0);
+      stored.set(draw, point);
+    }
+    walkers_.set(chain, point);
+  });
+  std::vector<int> possible;
+  for (int i = 0; i < count; ++i) {
+    if (std::isfinite(log_weight[i])) possible.push_back(i);
+  }
+  pool_.append(offered.pick(possible));
+  draws_.append(stored);
+  log_weight_.conservativeResize(size() + count);
+  log_weight_.tail(count) = log_weight;
+  evaluations_ += count + stored.size();
+}
+
+// Weighting against all proposals together keeps an early, poor one from making wild weights.
+Vector Importance::pool_weights(const Target& target) {
+  const int known = int(pool_log_ratio_.size());
+  const int fresh = pool_.size() - known;
+  const auto add = [&](const Proposal& proposal, double drawn, int first) {
+    const Vector ratio = proposal.log_ratios(target, pool_.score.rightCols(pool_.size() - first));
+    for (int i = first; i < pool_.size(); ++i) {
+      pool_log_ratio_[i] = log_add(pool_log_ratio_[i], ratio[i - first] + std::log(drawn));
+    }
+  };
+  pool_log_ratio_.conservativeResize(pool_.size());
+  pool_log_ratio_.tail(fresh).setConstant(-kInfinity);
+  for (std::size_t k = 0; k < earlier_.size(); ++k) add(earlier_[k], drawn_[k], known);
+  if (size() > 0) {
+    earlier_.push_back(proposal_);
+    drawn_.push_back(size());
+    add(proposal_, size(), 0);
+  }
+  Vector weight = normalised_weights(kFlattening * pool_.log_likelihood - pool_log_ratio_);
+  // What all proposals so far have under-covered counts for more, up to a limit per point.
+  const Vector excess = pool_.size() * normalised_weights(pool_.log_likelihood - pool_log_ratio_);
+  weight = weight.cwiseProduct(excess.cwiseMax(1).cwiseSqrt());
+  weight = (weight / weight.sum()).cwiseMin(1 / std::sqrt(pool_.size()));
+  return weight / weight.sum();
+}
+
+void Importance::adapt(const Target& target, Key key, int threads) {
+  // Each source counts for the independent draws that it is worth, so the seeds and the chains
+  // carry the fit while the pool's weights are still degenerate.
+  Matrix points = seed_scores_;
+  Vector worth = Vector::Constant(kSeeds, seed_information_ / kSeeds);
+  const auto include = [&](const Matrix& scores, const Vector& each) {
+    points.conservativeResize(Eigen::NoChange, points.cols() + scores.cols());
+    points.rightCols(scores.cols()) = scores;
+    worth.conservativeResize(points.cols());
+    worth.tail(each.size()) = each;
+  };
+  if (draws_.size() > 0) include(draws_.score, Vector::Constant(draws_.size(), 0.1));
+  if (pool_.size() > 0) {
+    const Vector weight = pool_weights(target);
+    const double perplexity = std::exp(-(weight.array() * (weight.array() + 1e-300).log()).sum());
+    include(pool_.score, weight * perplexity);
+  }
+  proposal_ = Proposal(target, {points, worth / worth.sum(), worth.sum()}, kDetail, key, threads);
+  draws_ = Points();
+  log_weight_.resize(0);
+}
+
+void Importance::restart(const Target& target) {
+  for (int i = 0; i < kChains; ++i) walkers_.set(i, target.evaluate(walkers_.score.col(i), 0));
+  draws_ = pool_ = Points();
+  log_weight_.resize(0);
+  pool_log_ratio_.resize(0);
+  earlier_.clear();
+  drawn_.clear();
+}
+
+void Importance::fields(Record& record) {
+  record("proposal", proposal_);
+  record("walkers", walkers_);
+  record("draws", draws_);
+  record("log_weight", log_weight_);
+  record("pool", pool_);
+  record("pool_log_ratio", pool_log_ratio_);
+  record("earlier", earlier_);
+  record("drawn", drawn_);
+  record("seed_scores", seed_scores_);
+  record("seed_information", seed_information_);
+  record("evaluations", evaluations_);
+}
+
+}  // namespace tiderace

@@ -1,0 +1,31 @@
+// The samplers, as jobs. None of them names a model.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/job.h"
+#include "core/sampling/target.h"
+
+namespace tiderace {
+
+// Why a result is unreliable, as bits of its "problems". R puts them into words.
+enum Problem { kImprecise = 1, kHeavyTails = 2, kPoorMixing = 4, kDisagreement = 8 };
+
+struct Goals {
+  double se;      // of the log evidence
+  double ess;     // of every parameter
+  int rounds;     // the cap; each round doubles the work
+  double effort;  // scales the search for modes
+};
+
+std::shared_ptr<Job> tempered_job(Target target, const Goals& goals, Key key);
+
+std::shared_ptr<Job> tide_job(Target target, int chains, int burn_in, int iterations, Key key);
+
+// `starts` holds posterior draws of each subject alone. `scale_priors` are those of the
+// population's scales; its locations have the subjects' priors.
+std::shared_ptr<Job> hierarchy_job(std::vector<Target> subjects, std::vector<Points> starts,
+                                   std::vector<Prior> scale_priors, const Goals& goals, Key key);
+
+}  // namespace tiderace

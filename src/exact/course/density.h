@@ -1,0 +1,236 @@
+// The likelihood of a diffusion whose drift is a function of time, with control of its error.
+#pragma once
+
+#include <tiderace/diffusion.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "exact/course/march.h"
+#include "exact/course/volterra.h"
+
+TIDERACE_LANES_BEGIN
+
+// Tries the Volterra equation on up to three ever finer grids, and hands what it cannot do to the
+// march.
+class CourseSolver {
+ public:
+  CourseSolver(const Diffusion& diffusion, const Course& course, const Observations& observed,
+               int refinement)
+      : non_decision_(diffusion.non_decision),
+        observed_(observed),
+        refinement_(refinement),
+        fineness_(1 + 0.5F * float(refinement)),
+        problem_(diffusion, course, shortest_decision(non_decision_, observed),
+                 grid_shape(non_decision_, observed, 1).last, refinement),
+        shape_(grid_shape(non_decision_, observed, problem_.onset())) {
+    std::copy_n(problem_.atom, 2, passage_.atom);
+    if (problem_.starts == 0) return;
+    for (int side = 0; side < 2; ++side) passage_.head_start[side] = problem_.least_distance(side);
+    for (int side = 0; side < std::min(problem_.starts, 2); ++side) {
+      problem_.outlook.mark_arrival(problem_.outermost(side), shape_);
+    }
+    sharp_ = shape_.clusters > 0;
+    if (course.varies()) course.mark_turns(shape_);
+  }
+
+  double density(float* log_density) {
+    if (problem_.starts == 0) {
+      for (float* side : passage_.log_density) {
+        std::fill_n(side, kNodeBlock, Passage::kLowestLogDensity);
+      }
+      return observe_passage(TimeGrid(shape_, kNodeBlock), passage_, non_decision_, observed_, 0,
+                             log_density);
+    }
+    // A transient that sweeps a range of starts over a bound makes the first milliseconds lumpy.
+    const bool sweeps =
+        problem_.starts > 1 && std::abs(problem_.outlook.jump) > 0.005F && shape_.first < 1e-4F;
+    float step = (sweeps ? 0.35F : 0.7F) / fineness_;
+    for (int attempt = 0; attempt < 3; ++attempt) {
+      const TimeGrid grid(shape_, shape_.nodes_for(step));
+      const auto [excess, sound] = integrate(grid);
+      if (attempt == 0 && (excess < 1 || !problem_.course.varies()) && !resolved(grid)) {
+        step = 0.6F * grid.step;
+        continue;
+      }
+      if (sound || !problem_.course.varies()) return observe(grid, sharp_, log_density);
+      if (excess < 1) {
+        mend_tails(grid);
+        return observe(grid, sharp_, log_density);
+      }
+      step = grid.step * std::clamp(0.85F * std::pow(excess, -0.22F), 0.4F, 0.75F);
+      if (excess > 300 || step < 0.15F / fineness_) break;
+    }
+    const TimeGrid grid(shape_, march_nodes());
+    march(grid);
+    return observe(grid, true, log_density);
+  }
+
+ private:
+  static constexpr float kUnknown = std::numeric_limits<float>::quiet_NaN();
+
+  struct Verdict {
+    float excess;  // the largest ratio of a density's error to its tolerance
+    bool sound;    // even the far tails have the right logarithm
+  };
+
+  // Solves the Volterra equation. A density may err by a small share of itself or, where it is too
+  // low to compete with lapses, by a fixed amount; its logarithm by a small share of itself.
+  Verdict integrate(const TimeGrid& grid) {
+    CourseVolterra(problem_, grid).solve(passage_, error_);
+    Real worst = 0.0F;
+    Real worst_tail = 0.0F;
+    // Passages this early are a small part of any trial's density, once non-decision time is added.
+    const float blurred = refinement_ == 0 ? 0.03F * non_decision_.width : 0;
+    for (int side = 0; side < 2; ++side) {
+      for (int i = 0; i < grid.size; i += kLanes) {
+        const Real depth =
+            -load(passage_.log_density[side] + i) - log(min(load(grid.time + i) * 30.0F, 1.0F));
+        const Real error = load(error_[side] + i);
+        const Real share = select(load(grid.time + i) < blurred, 4e-3F, 5e-4F);
+        const Real excess = error / (share * (1.0F + exp(depth - 6.0F)));
+        const Real tail = max(error / clamp(2e-3F * depth, 5e-3F, 0.3F), excess);
+        store(tail, excess_[side] + i);
+        worst = max(excess, worst);
+        worst_tail = max(tail, worst_tail);
+      }
+    }
+    return {largest(worst), largest(worst_tail) < 1};
+  }
+
+  // Whether the nodes are close enough to interpolate between, where it matters.
+  bool resolved(const TimeGrid& grid) const {
+    Real worst = 0.0F;
+    for (const float* side : passage_.log_density) {
+      const NodeValues values(side, grid.size);
+      for (int i = 0; i < grid.size; i += kLanes) {
+        const Stencil cell = values.cells(i);
+        const Real t = load(grid.time + i);
+        const Real weight = min(exp(min(cell.value[0], cell.value[1]) + 4.0F), 1.0F) *
+                            (sharp_ ? 1.0F : min(t * t * 1e4F, 1.0F));
+        worst = max(weight * cell.doubt(), worst);
+      }
+    }
+    return largest(worst) < 1e-3F;
+  }
+
+  // Marks for the march the first node that failed and all after it, since they build on it. When
+  // only far tails failed, later nodes that are well above them stand.
+  void discard(const TimeGrid& grid, bool tails_only) {
+    for (int side = 0; side < 2; ++side) {
+      bool failed = false;
+      for (int i = 0; i < grid.size; ++i) {
+        float& value = passage_.log_density[side][i];
+        const bool sound = excess_[side][i] < 1;
+        failed = failed || !sound;
+        if (failed && !(tails_only && sound && value > -10)) value = kUnknown;
+      }
+    }
+  }
+
+  // A quick march finds the logarithm of densities that are too low for the Volterra equation. Its
+  // steps can be longer than a whole pulse, so it may move a density only within the known error.
+  void mend_tails(const TimeGrid& grid) {
+    const Passage known = passage_;
+    discard(grid, true);
+    CourseMarch(problem_, grid, fineness_, true).solve(passage_);
+    for (int side = 0; side < 2; ++side) {
+      for (int i = 0; i < grid.size; i += kLanes) {
+        const Real value = load(known.log_density[side] + i);
+        const Real slack = log_add(value + log(3.0F * load(error_[side] + i) + 1e-6F), -17.0F);
+        const Real share = exp(min(slack - value, 0.0F));
+        const Real least = select(share < 1.0F, value + log(1.0F - share), kLogZero);
+        float* marched = passage_.log_density[side] + i;
+        store(clamp(load(marched), least, log_add(value, slack)), marched);
+      }
+    }
+  }
+
+  // Enough nodes that the drift changes little within a step, compared with the step's noise.
+  int march_nodes() const {
+    const TimeGrid grid(shape_, shape_.nodes_for(0.3F / fineness_));
+    const float end = problem_.overrun().time;
+    Real worst = 0.0F;
+    for (int i = 0; i < grid.size; i += kLanes) {
+      const Real t = load(grid.time + i);
+      const Real half = 0.5F * load(grid.spacing + i);
+      const Real sag =
+          problem_.shift(t - half) + problem_.shift(t + half) - 2.0F * problem_.shift(t);
+      worst = max(select(t < end, abs(sag) / sqrt(half), 0.0F), worst);
+    }
+    const float roughness = largest(worst) * fineness_ / 0.03F;
+    return shape_.nodes_for(grid.step / std::clamp(std::pow(roughness, 0.667F), 0.99F, 3.0F));
+  }
+
+  // The march cannot take the very short steps that early passages need, so the Volterra equation
+  // keeps those for as long as it holds.
+  void march(const TimeGrid& grid) {
+    CourseMarch march(problem_, grid, fineness_, false);
+    if (shape_.first < 5 * march.shortest_step()) {
+      integrate(grid);
+      discard(grid, false);
+    } else {
+      for (float* side : passage_.log_density) std::fill_n(side, grid.size, kUnknown);
+    }
+    march.solve(passage_);
+  }
+
+  // Only a `doubtful` solution, or one whose mass looks too high, is worth a careful integral.
+  double observe(const TimeGrid& grid, bool doubtful, float* log_density) {
+    const bool edge = problem_.has_edge();
+    Real mass = 0.0F;
+    for (int i = 0; i < grid.size; i += kLanes) {
+      const Real t = load(grid.time + i);
+      const Real moved = edge ? problem_.shift(t) : 0.0F;
+      const Real log_spacing = log(load(grid.spacing + i));
+      for (int side = 0; side < 2; ++side) {
+        Real value = load(passage_.log_density[side] + i);
+        if (edge) value -= problem_.log_share_found(side, t, moved);
+        // Absurd parameters can exhaust single precision, yet no cell may hold much more than all.
+        value = clamp(value, Passage::kLowestLogDensity, 3.0F - log_spacing);
+        store(value, passage_.log_density[side] + i);
+        mass += exp(value + log_spacing);
+      }
+    }
+    if (doubtful || sum(mass) + passage_.atom[0] + passage_.atom[1] > 1.01F) normalise(grid);
+    return observe_passage(grid, passage_, non_decision_, observed_, refinement_, log_density);
+  }
+
+  // The mass may never exceed 1, and must reach it when nothing can have survived.
+  void normalise(const TimeGrid& grid) {
+    const double room = std::max(1e-30, 1.0 - problem_.atom[0] - problem_.atom[1]);
+    const double mass = passage_mass(grid, passage_, non_decision_, refinement_);
+    const int overrun = problem_.overrun().side;
+    if (mass < room + 1e-6 && overrun < 0) return;
+    if (mass < 0.7 * room) {  // a burst too brief for the grid
+      passage_.atom[overrun] += float(room - mass);
+      return;
+    }
+    const float change = float(std::log(room / mass));
+    for (float* side : passage_.log_density) {
+      for (int i = 0; i < grid.size; i += kLanes) store(load(side + i) + change, side + i);
+    }
+  }
+
+  NonDecision non_decision_;
+  const Observations& observed_;
+  int refinement_;
+  float fineness_;
+  bool sharp_ = false;  // some starts arrive in a burst
+  CourseProblem problem_;
+  GridShape shape_;
+  Passage passage_;
+  float error_[2][kMaxNodes];
+  float excess_[2][kMaxNodes];
+};
+
+inline double course_density(const Diffusion& diffusion, const Course& course,
+                             const Observations& observed, int refinement, float* log_density) {
+  // Errors add up over trials, so a large cell gets a finer solution.
+  const int trials = observed.count[0] + observed.count[1];
+  const int level = refinement + int(trials > 2000) + int(trials > 20000);
+  return CourseSolver(diffusion, course, observed, level).density(log_density);
+}
+
+TIDERACE_LANES_END

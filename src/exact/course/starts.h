@@ -1,0 +1,94 @@
+// A distribution of starts, and a Gauss rule over any part of it. Positions are in units of the
+// noise, from the middle between the bounds.
+#pragma once
+
+#include <tiderace/diffusion.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "exact/course/gauss.h"
+#include "exact/course/outlook.h"
+
+TIDERACE_LANES_BEGIN
+
+class StartRange {
+ public:
+  StartRange(const Diffusion& diffusion, float bound)
+      : shape(diffusion.start_shape), bound_(bound) {
+    const float centre =
+        is_beta() ? 0 : std::clamp(diffusion.start / diffusion.a, -1.0F, 1.0F) * bound;
+    // A narrow beta is cut where its density has fallen by 16 nats.
+    float half = is_beta() ? bound * std::min(1.0F, std::sqrt(16 / shape))
+                           : 0.5F * diffusion.start_width / kNoise;
+    if (!(half > 1e-4F * bound)) half = 0;
+    low = centre - half;
+    high = centre + half;
+  }
+
+  bool is_beta() const { return shape > 0; }
+  bool is_point() const { return low == high; }
+
+  // Writes the log weights of the rule's points between `from` and `to`, and returns the sum of the
+  // weights. They share an arbitrary factor with mass().
+  float weigh(float from, float to, int points, float* log_weights) const {
+    const GaussRules::Point* rule = GaussRules::get(points);
+    Real total = 0.0F;
+    for (int k = 0; k < points; k += kLanes) {
+      const Bits offset = to_int(min(lane_index() + float(k), float(points - 1))) << 1;
+      const Real x = fma(gather(&rule->at, offset), to - from, from) * (1 / bound_);
+      Real value = log(gather(&rule->weight, offset) * (to - from));
+      if (is_beta()) value += (shape - 1) * log(max((1.0F - x) * (1.0F + x), 1e-7F));
+      store(value, log_weights + k);
+      total += select(lane_index() < float(points - k), exp(value), 0.0F);
+    }
+    return sum(total) + (is_beta() && shape < 3 ? mend_ends(from, to, points, log_weights) : 0);
+  }
+
+  float mass(float from, float to) const {
+    float log_weights[kNodeBlock];
+    return is_beta() && to > from ? weigh(from, to, kNodeBlock, log_weights) : to - from;
+  }
+
+  // The log of the share of an exponential that a Gauss rule finds, when it falls by y nats between
+  // the end of the range and the first point. Near an end all such rules look alike: their points
+  // follow the zeros of the Bessel function J0.
+  static TIDERACE_INLINE Real log_share_found(Real y) {
+    const Mask steep = y > 0.5F;
+    if (!any(steep)) return 0.0F;
+    const Real second = exp(-4.269F * y);
+    const Real terms = fma(second, fma(5.6F * second, second, 5.973F), 2.566F);
+    return select(steep, log(y * terms) - y, 0.0F);
+  }
+
+  float shape;
+  float low;
+  float high;
+
+ private:
+  // A Gauss rule is poor at the power law with which a beta density meets a bound. What it misses
+  // of that power law goes to the outermost point.
+  float mend_ends(float from, float to, int points, float* log_weights) const {
+    const GaussRules::Point* rule = GaussRules::get(points);
+    const double width = (to - from) / bound_;
+    double added = 0;
+    for (int side = 0; side < 2; ++side) {
+      const double gap = std::max(0.0F, 1 - kSide[side] * (side == 0 ? to : from) / bound_);
+      if (gap > 0.02 * width) continue;
+      double missed = (std::pow(gap + width, shape) - std::pow(gap, shape)) / shape;
+      for (int k = 0; k < points; ++k) {
+        missed -= width * rule[k].weight * std::pow(float(gap + width * rule[k].at), shape - 1);
+      }
+      float& log_weight = log_weights[side == 0 ? points - 1 : 0];
+      const double weight = std::exp(log_weight);
+      missed = std::max(missed * bound_ * std::pow(2 - gap, shape - 1), -0.5 * weight);
+      log_weight = float(std::log(weight + missed));
+      added += missed;
+    }
+    return float(added);
+  }
+
+  float bound_;
+};
+
+TIDERACE_LANES_END

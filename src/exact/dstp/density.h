@@ -1,0 +1,88 @@
+// The exact likelihood of DSTP in one design cell. With independent draws for every drift and
+// start, a response comes either from phase 1 while selection is still running, or after a switch.
+#pragma once
+
+#include <tiderace/lane_math.h>
+#include <tiderace/model.h>
+
+#include <cmath>
+#include <cstddef>
+
+#include "exact/dstp/parameters.h"
+#include "exact/dstp/resolution.h"
+#include "exact/dstp/switch.h"
+#include "exact/passage/passage.h"
+
+TIDERACE_LANES_BEGIN
+namespace dstp {
+
+// A drift that leads away from one response leads toward the other, so tables serve twice.
+inline void add_switched(const Processes& p, SwitchIntegral& integral, Passage& passage) {
+  const Phase pulled[] = {integral.second_phase(p.target),
+                          integral.second_phase(p.target.reversed())};
+  const bool congruent = p.flanker.mean == p.target.mean;
+  const bool neutral = !congruent && p.flanker.mean == 0;
+  const Phase idle = neutral ? integral.second_phase(p.flanker) : Phase();
+  for (int r = 0; r < 2; ++r) {
+    float* sums = passage.log_density[r];
+    integral.add(congruent ? kEither : kTarget, r, p.target.toward(r), pulled[r], sums);
+    if (!congruent) {
+      integral.add(kFlanker, r, p.flanker.toward(r), neutral ? idle : pulled[1 - r], sums);
+    }
+  }
+}
+
+inline void solve(const Processes& p, const Resolution& resolution, const TimeGrid& grid,
+                  Passage& passage) {
+  const Lattice lattice = {std::log(grid.shape.first), grid.step};
+  const int last = grid.size - 1;
+  const NodeRange leads = resolution.leads(grid);
+  const Selection selection(p.selection_start, p.selection, lattice,
+                            {leads.first - Shift::kPoints, last});
+  for (int r = 0; r < 2; ++r) {
+    passage.atom[r] = p.start[r].past;
+    for (int n = 0; n <= last; n += kLanes) {
+      const Real unswitched = log(selection.running(n)) +
+                              log_passage(p.start[r], p.first.toward(r), load(grid.time + n));
+      store(max(unswitched, Passage::kLowestLogDensity), passage.log_density[r] + n);
+    }
+  }
+  const LevelPlan plan = resolution.levels(selection, grid.shape.last);
+  SwitchIntegral integral(p, selection, lattice, last, leads, plan);
+  add_switched(p, integral, passage);
+}
+
+inline double observe(const DstpParameters& parameters, const Observations& observed,
+                      int refinement, float* log_density) {
+  const NonDecision& time = parameters.response.non_decision;
+  const Processes processes(parameters);
+  // Errors add up over trials, and with this many the solver is the smaller part of the cost.
+  const Resolution resolution(processes, refinement + (observed.rt.size() > 2000 ? 1 : 0));
+  const TimeGrid grid = resolution.grid(time, observed);
+  Passage passage;
+  solve(processes, resolution, grid, passage);
+  return observe_passage(grid, passage, time, observed, refinement, log_density);
+}
+
+}  // namespace dstp
+
+// Keeps the contract of Model::density(). A mass above 1 shows that a cap on the resolution has
+// hidden something. The cell is then solved again more finely, and any excess is divided out. Past
+// that, the density is given as zero, which unlike a wrong one cannot attract a sampler.
+inline double dstp_density(const DstpParameters& parameters, const Observations& observed,
+                           int refinement, float* log_density) {
+  constexpr double kSuspect = 1.002;
+  constexpr double kHopeless = 1.5;
+  double mass = dstp::observe(parameters, observed, refinement, log_density);
+  if (mass > kSuspect && mass < kHopeless && refinement < Effort::kFinest) {
+    mass = dstp::observe(parameters, observed, refinement + 1, log_density);
+  }
+  if (mass <= 1) return mass;
+  const float excess = mass < kHopeless ? float(std::log(mass)) : 0;
+  for (std::size_t i = 0; i < observed.rt.size(); i += kLanes) {
+    store(mass < kHopeless ? load(log_density + i) - excess : kLogZero, log_density + i);
+  }
+  return 1;
+}
+
+TIDERACE_LANES_END

@@ -1,0 +1,146 @@
+// A log passage density between and before the nodes of its grid.
+#pragma once
+
+#include <tiderace/model.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "exact/passage/grid.h"
+
+TIDERACE_LANES_BEGIN
+
+// Six-point interpolation inside the cell from node 0 to node 1, by Everett's formula.
+struct Stencil {
+  Stencil() = default;
+
+  // The values at nodes -2 to 3.
+  TIDERACE_INLINE Stencil(Real a, Real b, Real c, Real d, Real e, Real f) : value{c, d} {
+    const Real before = (a - b) + (c - b);
+    const Real after = (d - e) + (f - e);
+    second[0] = (b - c) + (d - c);
+    second[1] = (c - d) + (e - d);
+    fourth[0] = (before - second[0]) + (second[1] - second[0]);
+    fourth[1] = (second[0] - second[1]) + (after - second[1]);
+  }
+
+  // Beside a cliff the polynomial would overshoot, and make a peak out of nothing. So the curve may
+  // rise above both nodes only as far as a steady bend allows.
+  TIDERACE_INLINE Real ceiling() const {
+    const Real steady = -max(second[0], second[1]) - 0.4F * max(abs(fourth[0]), abs(fourth[1]));
+    return max(value[0], value[1]) + fma(clamp(steady, 0.0F, 16.0F), 0.25F, 0.02F);
+  }
+
+  // The likely error of the interpolation, from the fifth difference.
+  TIDERACE_INLINE Real doubt() const { return 0.002F * abs(fourth[1] - fourth[0]); }
+
+  TIDERACE_INLINE Real operator()(Real x) const {
+    const Real y = 1.0F - x;
+    const Real left = fma(fma(y * y, 0.05F, -0.2F), fourth[0], second[0]) * (y + 1.0F);
+    const Real right = fma(fma(x * x, 0.05F, -0.2F), fourth[1], second[1]) * (x + 1.0F);
+    return fma(x * y * (-1.0F / 6), left + right, fma(x, value[1] - value[0], value[0]));
+  }
+
+  // The derivative at node 0.
+  TIDERACE_INLINE Real rise() const {
+    return (value[1] - value[0]) - (2.0F * second[0] + second[1]) * (1.0F / 6) +
+           (3.0F * fourth[0] + 2.0F * fourth[1]) * (1.0F / 60);
+  }
+
+  Real value[2];
+  Real second[2];
+  Real fourth[2];
+};
+
+// Values at the nodes of a grid, continued past both ends so that every cell has a stencil.
+class NodeValues {
+ public:
+  NodeValues(const float* values, int size) {
+    std::copy_n(values, size, padded_ + kLead);
+    extend(padded_ + kLead, -1, kLead);
+    extend(padded_ + kLead + size - 1, 1, 3);
+    std::fill_n(padded_ + kLead + size + 3, 2, 0.0F);
+  }
+
+  // For the cells that begin at nodes first, first + 1, ...
+  TIDERACE_INLINE Stencil cells(int first) const {
+    const float* at = padded_ + first;
+    return {load(at), load(at + 1), load(at + 2), load(at + 3), load(at + 4), load(at + 5)};
+  }
+
+  TIDERACE_INLINE Stencil cells(Bits node) const {
+    const Rows early = gather_rows(padded_, node);
+    const Rows late = gather_rows(padded_ + 4, node);
+    return {early.column[0], early.column[1], early.column[2],
+            early.column[3], late.column[0],  late.column[1]};
+  }
+
+ private:
+  static constexpr int kLead = 2;
+
+  static void extend(float* end, int direction, int count) {
+    for (int k = 1; k <= count; ++k) {
+      float* next = end + k * direction;
+      const auto back = [&](int steps) { return next[-steps * direction]; };
+      *next = back(5) + 5 * (back(1) - back(4)) + 10 * (back(3) - back(2));
+    }
+  }
+
+  float padded_[kMaxNodes + 8];
+};
+
+class PassageCurve {
+ public:
+  // `distance` is as Passage::head_start.
+  PassageCurve(const TimeGrid& grid, const float* log_density, float distance = 0)
+      : grid(grid), nodes(log_density, grid.size), first_(log_density[0]) {
+    // t (log density + 1.5 log t) is a parabola in t at the start of a plain diffusion.
+    const float* t = grid.time;
+    const Real y = load(t) * (load(log_density) - first_ + 1.5F * log(load(t) / t[0]));
+    const float chord = (y[1] - y[0]) / (t[1] - t[0]);
+    const float bend = ((y[2] - y[1]) / (t[2] - t[1]) - chord) / (t[2] - t[0]);
+    const float rise = std::max(1.0F, chord - bend * (t[1] - t[0]));
+    bend_ = distance > 0 ? rise - 0.5F * distance * distance / t[0]
+                         : std::clamp(bend * t[0], -rise, 0.0F);
+    rise_ = rise;
+  }
+
+  // kLogZero at times that are not positive. Times must not pass the last node.
+  TIDERACE_INLINE Real log_density(Real t) const {
+    const Real position =
+        clamp(grid.position(max(t, grid.shape.first)), 0.0F, float(grid.size - 1));
+    const Bits node = to_int(position);
+    const Stencil stencil = nodes.cells(node);
+    const Real inside = min(stencil(position - to_real(node)), stencil.ceiling());
+    const Mask early = t < grid.shape.first;
+    return any(early) ? select(early, head_log_density(t), inside) : inside;
+  }
+
+  // The log of the mass before t, for t up to the first node, with weights that fall by `decay` a
+  // second from 1 at t.
+  Real head_log_mass(Real t, Real decay = 0.0F) const {
+    const Real x = clamp(t / grid.shape.first, 1e-12F, 1.0F);
+    const Real power = rise_ > 1 ? (rise_ - bend_ * (1.0F - x * x)) / x : 1.0F;
+    return head_log_density(t) +
+           log(x * grid.shape.first / max(fma(t, max(decay, 0.0F), power) - 0.5F, 0.5F));
+  }
+
+  const TimeGrid& grid;
+  NodeValues nodes;
+
+ private:
+  // Starts that reach a bound give the steepest rise toward zero there is, t^(-1/2).
+  Real head_log_density(Real t) const {
+    const Real x = clamp(t / grid.shape.first, 1e-12F, 1.0F);
+    const Real rest = x - 1.0F;
+    const Real change =
+        rise_ > 1 ? rest * fma(rest, bend_, rise_) / x - 1.5F * log(x) : -0.5F * log(x);
+    return select(t > 0.0F, first_ + change, kLogZero);
+  }
+
+  float first_;
+  float rise_;
+  float bend_;
+};
+
+TIDERACE_LANES_END

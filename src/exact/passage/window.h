@@ -1,0 +1,106 @@
+// The probability that decision time plus non-decision time falls inside a window.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "exact/passage/normal.h"
+
+TIDERACE_LANES_BEGIN
+
+class WindowWeight {
+ public:
+  // Both ends are finite.
+  WindowWeight(const NonDecision& time, float lower, float upper)
+      : time_(time), lower_(lower), upper_(upper) {
+    const auto add = [&](float non_decision) {
+      breaks_[count_++] = lower - non_decision;
+      breaks_[count_++] = upper - non_decision;
+    };
+    if (time.sd > 0) {
+      normal_.emplace(time);
+      const float sd = normal_->sd;
+      add(std::max(time.lower, time.mean - 13 * sd));
+      add(normal_->mode + 13 * sd);
+      certain_[0] = lower - std::max(time.lower, time.mean - 5.3F * sd);
+      certain_[1] = upper - (normal_->mode + 5.3F * sd);
+      const float scale = sd * sd / (sd + 0.5F * (normal_->mode - time.mean));
+      if (scale < 0.03F * std::max(lower, std::min(upper, 10.0F))) {
+        for (const float z : {-2.5F, 0.0F, 2.5F})
+          add(std::max(time.lower + std::min(z + 2.5F, 0.8F) * scale, normal_->mode + z * scale));
+      }
+    } else {
+      add(time.mean - 0.5F * time.width);
+      add(time.mean + 0.5F * time.width);
+      certain_[0] = breaks_[0];
+      certain_[1] = breaks_[3];
+    }
+    for (int k = 1; k < count_; ++k) {
+      for (int j = k; j > 0 && breaks_[j] < breaks_[j - 1]; --j)
+        std::swap(breaks_[j], breaks_[j - 1]);
+    }
+  }
+
+  // The chance that a decision at time t is seen.
+  TIDERACE_INLINE Real operator()(Real t) const {
+    if (normal_) return normal_->mass(lower_ - t, upper_ - t);
+    const float scale = 1 / std::max(time_.width, 1e-9F);
+    const Real middle = t + time_.mean;
+    return clamp(fma(min(middle - lower_, upper_ - middle), scale, 0.5F), 0.0F,
+                 std::min(1.0F, (upper_ - lower_) * scale));
+  }
+
+  double mass(const PassagePieces& pieces) const {
+    Real top = kLogZero;
+    const float plain = scaled_mass(pieces, 0, top);
+    if (plain > 1e-25F) return plain;
+    const float scale = largest(top);
+    return scale < -700 ? 0 : scaled_mass(pieces, scale, top) * std::exp(double(scale));
+  }
+
+ private:
+  // Between breaks the weight is linear, or smooth on the scale of a piece.
+  float scaled_mass(const PassagePieces& pieces, float scale, Real& top) const {
+    const TimeGrid& grid = pieces.curve.grid;
+    Real total = 0.0F;
+    for (int k = 0; k + 1 < count_; ++k) {
+      const float from = breaks_[k];
+      const float to = breaks_[k + 1];
+      for (int i = 0; i < grid.size && from < to && grid.time[i] < to; i += kLanes) {
+        if (grid.time[std::min(i + kLanes, grid.size - 1)] <= from) continue;
+        for (int at = i; at < pieces.count; at += grid.size) {
+          const PassagePiece piece = pieces.lanes(at).clipped(from, to);
+          if (!any(piece.end > piece.begin)) continue;
+          const Real highest = select(piece.end > piece.begin, piece.top(), kLogZero);
+          top = max(highest, top);
+          total += exp(highest - scale) * piece.extent() * mean_weight(piece);
+        }
+      }
+    }
+    return sum(total);
+  }
+
+  TIDERACE_INLINE Real mean_weight(const PassagePiece& piece) const {
+    if (all((piece.begin >= certain_[0]) & (piece.end <= certain_[1]))) return 1.0F;
+    const Real width = piece.end - piece.begin;
+    const Real change = piece.slope * width;
+    const Real size = abs(change);
+    // The centroid's offset is change / 12 for a flat piece and 1/2 - 1 / change for a steep one.
+    const Real offset = change * (size + 4.0F) / fma(size, fma(size, 2.0F, 11.0F), 48.0F);
+    const Real centroid = fma(width, offset + 0.5F, piece.begin);
+    if (!normal_) return (*this)(centroid);
+    const Real spread = width / sqrt(fma(size, size, 12.0F));
+    return 0.5F * ((*this)(centroid - spread) + (*this)(centroid + spread));
+  }
+
+  NonDecision time_;
+  std::optional<TruncatedNormal> normal_;
+  float lower_;
+  float upper_;
+  float certain_[2];  // decisions between these times are always seen
+  float breaks_[10];
+  int count_ = 0;
+};
+
+TIDERACE_LANES_END

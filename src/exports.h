@@ -1,0 +1,136 @@
+// Every function that R calls. They are defined in bind/, which Rcpp::compileAttributes() does not
+// search, so it reads them here.
+#pragma once
+
+#include <Rcpp.h>
+
+#include <string>
+#include <vector>
+
+// bind/custom.cpp
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_simulator_model(const std::vector<std::string>& names, const Rcpp::Function& simulate);
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_drift_model(const std::vector<std::string>& names, const Rcpp::Function& drift,
+                     const std::string& instruction_set);
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_compiled_model(const std::vector<std::string>& names, SEXP symbol, double longest_step);
+
+// bind/job.cpp
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_function_likelihood(const Rcpp::Function& log_likelihood, int dimension, bool noisy);
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_tempered_job(SEXP likelihood, const Rcpp::List& priors, const Rcpp::List& sampler,
+                      const std::string& stream);
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_tide_job(SEXP likelihood, const Rcpp::List& priors, const Rcpp::List& sampler,
+                  const std::string& stream);
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_hierarchy_job(const Rcpp::List& likelihoods, const Rcpp::List& starts,
+                       const Rcpp::List& priors, const Rcpp::List& scale_priors,
+                       const Rcpp::List& sampler, const std::string& stream);
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_advance(const Rcpp::List& jobs, double seconds, int threads);
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_job_state(SEXP job);
+
+// [[Rcpp::export(rng = false)]]
+void cpp_restore_job(SEXP job, const Rcpp::List& state);
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_job_result(SEXP job);
+
+// [[Rcpp::export(rng = false)]]
+void cpp_release_job(SEXP job);
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_mixing(const Rcpp::NumericMatrix& draws, int chains);
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_importance(const Rcpp::NumericVector& log_weight);
+
+// bind/likelihood.cpp
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_likelihood(SEXP model, SEXP design, const std::vector<double>& rt,
+                    const std::vector<int>& response, const std::vector<int>& cell,
+                    const std::vector<double>& window, const Rcpp::List& settings,
+                    const std::string& instruction_set);
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_log_likelihood(const Rcpp::List& parts,
+                                       const Rcpp::NumericMatrix& parameters,
+                                       const std::string& stream, bool pointwise, int threads);
+
+// bind/model.cpp
+
+// [[Rcpp::export(rng = false)]]
+std::vector<std::string> cpp_instruction_sets();
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_builtin_model(const std::string& name, const std::string& instruction_set);
+
+// [[Rcpp::export(rng = false)]]
+std::vector<std::string> cpp_parameter_names(SEXP model, int responses);
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_design(const std::vector<std::string>& names, const Rcpp::NumericMatrix& offset,
+                const Rcpp::NumericMatrix& slopes, const std::vector<double>& lower,
+                const std::vector<double>& upper, const std::vector<int>& index,
+                const std::vector<double>& distractor, const std::vector<int>& target,
+                int responses);
+
+// bind/prior.cpp
+
+// [[Rcpp::export(rng = false)]]
+double cpp_prior_mass(const Rcpp::List& prior);
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_prior_values(const Rcpp::List& priors, const Rcpp::NumericMatrix& scores);
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_prior_log_density(const Rcpp::List& priors,
+                                          const Rcpp::NumericMatrix& values);
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_normal_draws(int rows, int columns, const std::string& stream);
+
+// bind/simulation.cpp
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_simulate(SEXP model, SEXP design, const Rcpp::NumericMatrix& parameters,
+                        const std::vector<int>& cell, const std::vector<int>& count,
+                        const Rcpp::List& settings, const std::string& stream, int threads);
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_trace(SEXP model, SEXP design, const std::vector<double>& parameters, int cell,
+                     int n, int steps, const Rcpp::List& settings, const std::string& stream);
+
+// bind/summary.cpp
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_group_quantiles(const Rcpp::NumericVector& rt, const Rcpp::IntegerVector& group,
+                               int groups, const std::vector<double>& probs);
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_group_bins(const Rcpp::NumericVector& rt, const Rcpp::IntegerVector& outcome,
+                          const Rcpp::IntegerVector& group, int groups, int bins);
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_group_locations(const Rcpp::NumericVector& rt,
+                                        const Rcpp::IntegerVector& outcome,
+                                        const Rcpp::IntegerVector& group, int groups);
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_group_kernels(const Rcpp::NumericVector& rt,
+                                      const Rcpp::IntegerVector& group, int groups, double from,
+                                      double step, int points, double bandwidth);
