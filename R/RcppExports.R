@@ -57,12 +57,12 @@ cpp_importance <- function(log_weight) {
     .Call(`_tiderace_cpp_importance`, log_weight)
 }
 
-cpp_likelihood <- function(model, design, rt, response, cell, window, settings, instruction_set) {
-    .Call(`_tiderace_cpp_likelihood`, model, design, rt, response, cell, window, settings, instruction_set)
+cpp_likelihood <- function(model, design, trials, recordings, settings, instruction_set) {
+    .Call(`_tiderace_cpp_likelihood`, model, design, trials, recordings, settings, instruction_set)
 }
 
-cpp_log_likelihood <- function(parts, parameters, stream, pointwise, threads) {
-    .Call(`_tiderace_cpp_log_likelihood`, parts, parameters, stream, pointwise, threads)
+cpp_log_likelihood <- function(likelihood, parameters, stream, pointwise, threads) {
+    .Call(`_tiderace_cpp_log_likelihood`, likelihood, parameters, stream, pointwise, threads)
 }
 
 cpp_instruction_sets <- function() {
@@ -97,8 +97,8 @@ cpp_normal_draws <- function(rows, columns, stream) {
     .Call(`_tiderace_cpp_normal_draws`, rows, columns, stream)
 }
 
-cpp_simulate <- function(model, design, parameters, cell, count, settings, stream, threads) {
-    .Call(`_tiderace_cpp_simulate`, model, design, parameters, cell, count, settings, stream, threads)
+cpp_simulate <- function(model, design, parameters, cell, count, recording, recordings, settings, stream, threads) {
+    .Call(`_tiderace_cpp_simulate`, model, design, parameters, cell, count, recording, recordings, settings, stream, threads)
 }
 
 cpp_trace <- function(model, design, parameters, cell, n, steps, settings, stream) {

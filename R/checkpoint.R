@@ -1,8 +1,9 @@
-# Checkpoints are one or two files a job, named by a hash of all that determines its result:
-# <hash>.state while it runs, and <hash>.result once it has ended. Each is an RDS file holding
-# list(format_version, checksum, payload), where the payload is a serialised list of plain vectors.
+# Checkpoints are one or two files a job (see checkpoint_name()): <name>.state while it runs, and
+# <name>.result once it has ended. Each is an RDS file holding list(format_version, checksum,
+# payload), where the payload is a serialised list of plain vectors. No result is ever deleted or
+# overwritten.
 
-checkpoint_version <- 1L
+checkpoint_version <- 2L
 
 prepare_checkpoint <- function(checkpoint, call = rlang::caller_env()) {
   if (is.null(checkpoint)) {
@@ -24,43 +25,28 @@ checkpoint_seed <- function(seed, checkpoint, call = rlang::caller_env()) {
     return(resolve_seed(seed, call))
   }
   file <- file.path(checkpoint, "seed")
-  seed <- read_checkpoint(file, "result")$seed %||% resolve_seed(NULL)
-  write_checkpoint(file, "result", list(seed = seed))
+  seed <- read_checkpoint(file, "result")$seed
+  if (is.null(seed)) {
+    seed <- resolve_seed(NULL)
+    write_checkpoint(file, "result", list(seed = seed))
+  }
   seed
 }
 
-checkpoint_file <- function(checkpoint, task) {
-  # Other subjects may add cells to the design, and their arrival must not change this hash.
-  trials <- lapply(if (is.data.frame(task$trials)) list(task$trials) else task$trials, function(x) {
-    x <- vctrs::new_data_frame(lapply(x, function(x) if (is.factor(x)) as.character(x) else x))
-    as.list(vctrs::vec_slice(x, do.call(order, c(unname(x), method = "radix"))))
-  })
-  model <- task$model[c("formulas", "preset", "constants", "coding", "factors")]
-  identity <- list(
-    kernel_identity(task$model$kernel),
-    model,
-    task$design[c("coding", "settings")],
-    trials,
-    task[c("window", "likelihood", "sampler", "stream")],
-    lapply(task$starts, `[[`, "draws")
-  )
-  # Format 2 has one layout for any vector, and its first 14 bytes name the version of R.
-  file.path(checkpoint, cli::hash_raw_md5(serialize(identity, NULL, version = 2)[-(1:14)]))
-}
-
-# Plain data that changes whenever the kernel's behaviour may.
-kernel_identity <- function(kernel) UseMethod("kernel_identity")
-
-#' @export
-kernel_identity.default <- function(kernel) kernel
-
-# NULL if there is nothing usable.
+# NULL if there is nothing usable. A file that cannot be read may be sound, so that stops the fit.
 read_checkpoint <- function(file, kind) {
   path <- paste0(file, ".", kind)
   if (is.null(file) || !file.exists(path)) {
     return(NULL)
   }
-  saved <- tryCatch(readRDS(path), error = function(error) NULL, warning = function(warning) NULL)
+  bytes <- tryCatch(readBin(path, "raw", file.size(path)), error = identity, warning = identity)
+  if (!is.raw(bytes)) {
+    cli::cli_abort(
+      c("Cannot read the checkpoint {.path {path}}.", x = "{conditionMessage(bytes)}"),
+      call = NULL
+    )
+  }
+  saved <- tryCatch(unserialize(bytes), error = function(error) NULL)
   if (is.list(saved) && isTRUE(saved$format_version > checkpoint_version)) {
     cli::cli_abort(
       c(
@@ -77,8 +63,12 @@ read_checkpoint <- function(file, kind) {
   ) {
     return(unserialize(saved$payload))
   }
-  cli::cli_warn("The checkpoint {.path {path}} is damaged, so its job will be run again.")
-  unlink(path)
+  aside <- tempfile(paste0(basename(path), "-"), dirname(path), ".damaged")
+  file.rename(path, aside)
+  cli::cli_warn(c(
+    "The checkpoint {.path {path}} is damaged, so its job will be run again.",
+    i = "The file is kept as {.file {basename(aside)}}."
+  ))
   NULL
 }
 

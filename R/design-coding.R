@@ -3,13 +3,16 @@
 # accumulators: labels of the responses other than "don't know".
 # responses: all labels, in the kernel's order.
 # sided: the table has stimuli (and, for trials, responses), so side bias can be estimated.
+# unscored: the trials have responses with no right answer. The first then stands in for correct.
+# no_go: the label of the response that is given by withholding, if any.
 response_coding <- function(model, table, call) {
   observed <- "rt" %in% names(table)
-  sided <- "stimulus" %in% names(table) && (!observed || "response" %in% names(table))
+  unscored <- observed && !"correct" %in% names(table)
+  sided <- "stimulus" %in% names(table) && (!observed || "response" %in% names(table)) && !unscored
   dont_know <- attr(table, "dont_know")
-  accumulators <- if (sided) {
-    found <- levels(as_levels(table$stimulus))
-    if (observed) {
+  accumulators <- if (sided || unscored) {
+    found <- setdiff(levels(as_levels(table[[if (sided) "stimulus" else "response"]])), dont_know)
+    if (observed && sided) {
       found <- observed_responses(model, table, found, dont_know, call)
     }
     check_known(found, model$responses %||% found, "response", "the data", call)
@@ -17,8 +20,8 @@ response_coding <- function(model, table, call) {
   } else {
     c("correct", "error")
   }
-  check_response_count(model, accumulators, sided, call)
-  if (observed && !model$dont_know && anyNA(table[["correct"]])) {
+  check_response_count(model, accumulators, sided, unscored, call)
+  if (observed && !model$dont_know && has_dont_know(table)) {
     cli::cli_abort(
       c(
         "Model {.val {model$name}} cannot explain {.q don't know} responses.",
@@ -30,20 +33,36 @@ response_coding <- function(model, table, call) {
   dont_know <- if (model$dont_know) dont_know %||% "dont_know"
   list(
     sided = sided,
+    unscored = unscored,
+    no_go = attr(table, "no_go"),
     accumulators = accumulators,
     dont_know = dont_know,
     responses = c(accumulators, dont_know)
   )
 }
 
+has_dont_know <- function(trials) {
+  if (is.null(trials[["correct"]])) {
+    any(trials$response %in% attr(trials, "dont_know"))
+  } else {
+    anyNA(trials$correct[!is.na(trials$rt)])
+  }
+}
+
+# Whether responses are told apart by their labels, and not just as correct and error.
+names_responses <- function(coding) coding$sided || coding$unscored
+
+outcome_columns <- function(coding) {
+  c(if (!coding$unscored) "correct", if (names_responses(coding)) "response")
+}
+
 # Each response is an accumulator that every trial must outrun, so a stray key or a leftover level
 # would change the whole model. Only the user can say that such a response was on offer.
 observed_responses <- function(model, trials, stimuli, dont_know, call) {
-  stimuli <- setdiff(stimuli, dont_know)
   if (length(stimuli) < 2) {
     return(setdiff(union(stimuli, levels(as_levels(trials$response))), dont_know))
   }
-  given <- setdiff(as.character(unique(trials$response)), dont_know)
+  given <- setdiff(as.character(unique(trials$response)), c(dont_know, NA))
   strays <- setdiff(given, stimuli)
   idle <- if (length(stimuli) > 2) setdiff(stimuli, c(given, as.character(unique(trials$stimulus))))
   if (model$coding == "response" && is.null(model$responses) && length(c(strays, idle)) > 0) {
@@ -61,12 +80,13 @@ observed_responses <- function(model, trials, stimuli, dont_know, call) {
   c(stimuli, strays)
 }
 
-check_response_count <- function(model, accumulators, sided, call) {
+check_response_count <- function(model, accumulators, sided, unscored, call) {
   count <- length(accumulators)
   if (count < 2) {
     cli::cli_abort(
       c(
-        "{.field stimulus} has one level, {.val {accumulators}}, so the other response is unknown.",
+        "{.field {if (unscored) 'response' else 'stimulus'}} has one level, {.val {accumulators}},
+         so the other response is unknown.",
         i = "Make it a factor with a level for every response."
       ),
       call = call
@@ -81,7 +101,7 @@ check_response_count <- function(model, accumulators, sided, call) {
       call = call
     )
   }
-  if (!sided && length(model$responses) > 2) {
+  if (!sided && !unscored && length(model$responses) > 2) {
     cli::cli_abort(
       "Model {.val {model$name}} has more than two responses, so it needs a {.field stimulus}.",
       call = call
@@ -98,15 +118,24 @@ as_levels <- function(x) {
   }
 }
 
-# The kernel's code, from 0, for the response of each trial.
+# The kernel's code, from 0, for the response of each trial that has an RT.
 encode_responses <- function(model, coding, trials) {
-  if (model$coding == "response" && coding$sided) {
+  if (coding$unscored || (model$coding == "response" && coding$sided)) {
     return(match(trials$response, coding$responses) - 1L)
   }
   ifelse(is.na(trials$correct), 2L, as.integer(!trials$correct))
 }
 
-# The reverse: `correct` and, where they say more, `response`. Negative codes are unfinished trials.
+# The code of the response that leaves no RT on each row of `table`; -1 if there is none.
+withheld_codes <- function(model, coding, table) {
+  if (is.null(coding$no_go)) {
+    return(rep(-1L, nrow(table)))
+  }
+  response <- rep(coding$no_go, nrow(table))
+  encode_responses(model, coding, list(response = response, correct = table$stimulus == response))
+}
+
+# The reverse: `correct` and, where they say more, `response`. Negative codes are trials with no RT.
 decode_responses <- function(model, coding, code, stimulus) {
   index <- code + 1L
   if (min(code, 0L) < 0L) {
@@ -117,12 +146,14 @@ decode_responses <- function(model, coding, code, stimulus) {
     flipped <- which(target == 2L & index <= 2L)
     index[flipped] <- 3L - index[flipped]
   }
+  if (!is.null(coding$no_go)) {
+    index[code < 0L] <- match(coding$no_go, coding$responses)
+  }
   correct <- index == target
   if (model$dont_know) {
     correct[index > length(coding$accumulators)] <- NA
   }
-  if (!coding$sided && !model$dont_know) {
-    return(list(correct = correct))
-  }
-  list(correct = correct, response = structure(index, levels = coding$responses, class = "factor"))
+  response <- structure(index, levels = coding$responses, class = "factor")
+  outcome <- list(correct = correct, response = response)
+  outcome[union(outcome_columns(coding), if (model$dont_know) "response")]
 }

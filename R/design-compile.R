@@ -6,7 +6,7 @@
 compile_design <- function(model, design) {
   kernel <- model_kernel(model$kernel, design)
   responses <- length(design$coding$responses)
-  inputs <- c(cpp_parameter_names(kernel, responses), "lapse")
+  inputs <- c(cpp_parameter_names(kernel, responses), names(attention_parameters()))
   maps <- lapply(inputs, input_map, model = model, design = design)
   cells <- design$cells
   offset <- matrix(unlist(lapply(maps, `[[`, "offset")), nrow(cells))

@@ -14,6 +14,8 @@ bind_design <- function(model, table, supplied = NULL, call = rlang::caller_env(
   racing <- any(vapply(model$parameters, `[[`, NA, "by_accumulator"))
   rows <- if (racing) accumulator_rows(cells, coding) else cells
   defaults <- default_values(model)
+  # Timeouts free `omit` in a fit. A caller who passes parameters says whether it is one of them.
+  supplied <- supplied %||% if (anyNA(table[["rt"]])) "omit"
   defaults <- c(defaults[setdiff(names(defaults), supplied)], side_default(model, coding, call))
   weights <- settings <- list()
   for (name in names(model$parameters)) {
@@ -39,7 +41,7 @@ has_side_bias <- function(model) {
 }
 
 side_default <- function(model, coding, call) {
-  if (!has_side_bias(model) || coding$sided) {
+  if (!has_side_bias(model) || names_responses(coding)) {
     return(NULL)
   }
   moved <- c(names(model$priors), names(model$fixed)[model$fixed != 0.5])
@@ -141,6 +143,9 @@ accumulator_rows <- function(cells, coding) {
   rows <- vctrs::vec_rep_each(cells, count)
   rows$accumulator <- factor(accumulator, seq_len(count), coding$accumulators)
   rows$match <- factor(matching, c(TRUE, FALSE), c("match", "mismatch"))
+  if (coding$unscored) {
+    rows$match <- rows$accumulator
+  }
   rows
 }
 

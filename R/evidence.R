@@ -14,7 +14,7 @@
 #' one <- subset(ulrich_flanker, subject == 1)
 #' log_evidence(fit_subjects(model_ddm(variant = "simple"), one, seed = 1, threads = 2))
 log_evidence <- function(fit, by_run = FALSE) {
-  check_fit(fit)
+  fit <- check_fit(fit)
   check_flag(by_run)
   runs <- run_table(fit)
   if (is_hierarchical(fit)) {
@@ -127,7 +127,7 @@ diagnostics <- function(fit) run_table(check_fit(fit))
 #' @inherit fit_subjects examples
 bayes_factors <- function(fit, ...) {
   fit <- if (missing(fit)) c(...) else c(check_fit(fit), ...)
-  check_fit(fit)
+  check_class(fit, "tiderace_fit", "fit_subjects")
   models <- names(fit$models)
   if (length(models) < 2) {
     cli::cli_abort("A Bayes factor needs two models, but this fit has only {.val {models}}.")

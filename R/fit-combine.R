@@ -90,7 +90,7 @@ join_trials <- function(fit, other, call) {
     )
   }
   needed <- c(unlist(lapply(other$designs, function(x) names(x$cells))), other$groups)
-  compared <- c("subject", "rt", "correct", "congruency", "stimulus", "response", needed)
+  compared <- c(trial_columns, needed)
   shared <- Reduce(intersect, list(compared, names(fit$trials), names(other$trials)))
   keys <- lapply(list(fit, other), function(x) {
     lapply(as.list(x$trials)[shared], function(x) if (is.double(x)) x else as.character(x))
@@ -104,6 +104,17 @@ join_trials <- function(fit, other, call) {
       c(
         "These fits were made on different data, so they cannot be compared.",
         i = "To add subjects to a fit, fit them all with one {.arg checkpoint}."
+      ),
+      call = call
+    )
+  }
+  recordings <- Map(function(x, rows) vctrs::vec_slice(x$recording, rows), list(fit, other), orders)
+  if (!isTRUE(all.equal(recordings[[1]], recordings[[2]]))) {
+    cli::cli_abort(
+      c(
+        "These fits differ in the trials' deadlines, clocks, cuts or lapses, so they cannot be
+         compared.",
+        i = "Fit all the models to one table of trials, with one version of tiderace."
       ),
       call = call
     )

@@ -25,7 +25,7 @@ posterior_contrast <- function(
   model = NULL,
   level = 0.95
 ) {
-  check_fit(fit)
+  fit <- check_fit(fit)
   check_number(level, 0, 1)
   call <- environment()
   model <- choose_one(model, names(fit$models), "model")

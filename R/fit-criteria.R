@@ -14,7 +14,7 @@
 #' one <- subset(ulrich_flanker, subject == 1)
 #' dic(fit_subjects(model_ddm(variant = "simple"), one, seed = 1, threads = 2))
 dic <- function(fit, by_subject = !is_hierarchical(fit)) {
-  check_fit(fit)
+  fit <- check_fit(fit)
   check_flag(by_subject)
   keys <- vctrs::vec_unique(fit$jobs[c("subject", "model")])
   rows <- Map(subject_dic, keys$subject, keys$model, MoreArgs = list(fit = fit))
@@ -59,16 +59,30 @@ fitted_log_likelihood <- function(fit, subject, model, values, pointwise = FALSE
   likelihood <- settings$likelihood
   likelihood$refinement <- likelihood$refinement + max(unlist(lapply(results, `[[`, "refinement")))
   compiled <- compile_design(fit$models[[model]], design)
-  encoded <- encode_trials(fit$models[[model]], design, compiled, subject_trials(fit, subject))
-  bound <- bind_likelihood(compiled, encoded, attr(fit$trials, "rt_range"), likelihood)
+  trials <- fitted_trials(fit, subject)
+  scored <- !attr(trials, "recording")$anchor
+  recording <- vctrs::vec_slice(attr(trials, "recording"), scored)
+  bound <- bind_likelihood(
+    fit$models[[model]],
+    design,
+    compiled,
+    trials[scored, ],
+    recording,
+    likelihood
+  )
   result <- cpp_log_likelihood(
-    list(bound),
+    bound,
     t(rbind(values)),
     stream_name(settings$seed, model, subject, "again"),
     pointwise,
     resolve_threads(threads)
   )
-  if (pointwise) result else result[, 1]
+  if (!pointwise) {
+    return(result[, 1])
+  }
+  each <- matrix(0, nrow(result), length(scored))
+  each[, scored] <- result
+  each
 }
 
 # nolint start: object_name_linter.
@@ -89,7 +103,7 @@ fitted_log_likelihood <- function(fit, subject, model, values, pointwise = FALSE
 #' loo::loo(fit_subjects(model_ddm(variant = "simple"), one, seed = 1, threads = 2))
 loo.tiderace_fit <- function(x, model = NULL, subject = NULL, draws = 1000, ...) {
   call <- environment()
-  check_fit(x)
+  x <- check_fit(x)
   check_count(draws, 100)
   model <- choose_one(model, names(x$models), "model")
   subjects <- choose_some(subject, fit_subject_ids(x), "subject")

@@ -62,7 +62,7 @@ chosen_draws <- function(
   derived = FALSE,
   call = rlang::caller_env()
 ) {
-  check_fit(fit, call = call)
+  fit <- check_fit(fit, call = call)
   model <- choose_one(model, names(fit$models), "model", call)
   draws <- if (is_hierarchical(fit) && (is.null(subject) || isTRUE(is.na(subject)))) {
     population_draws(

@@ -17,6 +17,7 @@
 #' summary(fit)
 glance.tiderace_fit <- function(x, ...) {
   rlang::check_dots_empty()
+  x <- check_fit(x)
   total <- total_evidence(x)
   tibble::tibble(
     model = total$model,
@@ -30,6 +31,7 @@ glance.tiderace_fit <- function(x, ...) {
 
 #' @export
 print.tiderace_fit <- function(x, ...) {
+  x <- check_fit(x)
   table <- glance(x)
   distinct <- function(field) {
     toString(unique(vapply(x$settings, function(x) format(x[[field]]), "")))
@@ -39,7 +41,7 @@ print.tiderace_fit <- function(x, ...) {
       if (is_hierarchical(x)) "<tiderace hierarchical fit>" else "<tiderace fit>",
       cli::pluralize("{table$subjects[[1]]} subject{?s}, {big(nrow(x$trials))} trials")
     ),
-    paste("RT window:", format_window(attr(x$trials, "rt_range"))),
+    format_recording(x$trials, x$recording),
     paste("Likelihood:", distinct("likelihood")),
     paste("Sampler:", distinct("sampler")),
     paste0("Runs: ", distinct("runs"), "; seed: ", distinct("seed")),

@@ -56,7 +56,6 @@ plan_fit <- function(
 ) {
   models <- as_model_list(models, call)
   trials <- usable_trials(trials, call)
-  warn_if_cut(trials)
   check_class(sampler, "tiderace_sampler", "sampler_tempered", call = call)
   if (!is.null(threads)) {
     resolve_threads(threads, call)
@@ -67,6 +66,14 @@ plan_fit <- function(
       "Not every model has an exact likelihood, so all are simulated: mixing the two is biased."
     )
   }
+  recording <- attr(trials, "recording") %||%
+    if (identical(chosen$preset, "published")) {
+      # That method knows of neither clocks nor cuts.
+      trial_recording(structure(trials, resolution = 0))
+    } else {
+      trial_recording(trials, cuts = TRUE, call)
+    }
+  attr(trials, "recording") <- NULL
   subjects <- subject_rows(trials)
   designs <- lapply(models, function(model) {
     design <- bind_design(model, trials, call = call)
@@ -79,6 +86,7 @@ plan_fit <- function(
     models = models,
     designs = designs,
     trials = trials,
+    recording = recording,
     subjects = subjects,
     likelihood = chosen,
     sampler = sampler,
@@ -103,7 +111,6 @@ new_task <- function(plan, name, trials, sampler, stream, label) {
     model = plan$models[[name]],
     design = plan$designs[[name]],
     trials = trials,
-    window = as.double(attr(plan$trials, "rt_range")),
     likelihood = plan$likelihood,
     sampler = sampler,
     stream = stream,
@@ -111,13 +118,17 @@ new_task <- function(plan, name, trials, sampler, stream, label) {
   )
 }
 
-# Each subject's trials, with only the columns that the model reads.
-trials_by_subject <- function(plan, name) {
-  design <- plan$designs[[name]]
-  factors <- factor_columns(plan$trials, names(design$cells))
-  outcome <- as.list(plan$trials)[c("rt", "correct", if (design$coding$sided) "response")]
+# The trials with only the columns that the design reads, and their `.recording` as one more.
+scored_trials <- function(design, trials, recording) {
+  factors <- factor_columns(trials, names(design$cells))
+  outcome <- as.list(trials)[c("rt", outcome_columns(design$coding))]
   columns <- c(outcome, factors[setdiff(names(factors), names(outcome))])
-  vctrs::vec_chop(vctrs::new_data_frame(columns), indices = plan$subjects$loc)
+  vctrs::new_data_frame(c(columns, list(.recording = recording)))
+}
+
+trials_by_subject <- function(plan, name) {
+  scored <- scored_trials(plan$designs[[name]], plan$trials, plan$recording)
+  vctrs::vec_chop(scored, indices = plan$subjects$loc)
 }
 
 # A table of subject, model, run and result.

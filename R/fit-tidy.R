@@ -18,7 +18,7 @@ tidy.tiderace_fit <- function(x, level = 0.95, ...) {
 
 # Stacks summarise(draws, model) over every population and subject that has draws.
 summarise_posteriors <- function(fit, summarise, models = names(fit$models)) {
-  check_fit(fit, call = rlang::caller_env())
+  fit <- check_fit(fit, call = rlang::caller_env())
   keys <- vctrs::vec_unique(fit$jobs[intersect(c("subject", "model", "group"), names(fit$jobs))])
   keys <- vctrs::vec_rbind(fit$populations[c("model", "group")], keys, .ptype = keys[0, ])
   keys <- keys[keys$model %in% models, ]

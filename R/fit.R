@@ -4,13 +4,15 @@
 #   models, designs by model name; see new_model() and bind_design()
 #   settings        by model name: all else that its results depend on
 #   trials          as fitted
+#   recording       a row for each of them; see trial_recording()
 #   jobs            subject, model, run and result; for a hierarchical fit also group
 #   populations     hierarchical fits only: model, group and result
 #   groups          hierarchical fits only: the columns that define any model's groups
 #
 # A result is a sampler's report. Its `draws` have a row per draw, with `chains` interleaved. It
-# names its own `instruction_set` and `package_version`, since a worker or a checkpoint may differ.
-fit_version <- 1L
+# names its own `instruction_set`, `package_version` and `numerics`, since a worker or a checkpoint
+# may differ.
+fit_version <- 2L
 
 new_fit <- function(plan, jobs, runs = 1, class = NULL) {
   settings <- c(
@@ -24,18 +26,20 @@ new_fit <- function(plan, jobs, runs = 1, class = NULL) {
       designs = plan$designs,
       settings = lapply(plan$models, function(model) settings),
       trials = plan$trials,
+      recording = plan$recording,
       jobs = jobs
     ),
     class = c(class, "tiderace_fit")
   )
 }
 
+# Returns the fit in the current layout, so every function that is given one must keep the result.
 check_fit <- function(fit, arg = rlang::caller_arg(fit), call = rlang::caller_env()) {
   check_class(fit, "tiderace_fit", "fit_subjects", arg, call)
   if (fit$format_version > fit_version) {
     cli::cli_abort("This fit was saved by a newer tiderace; update the package.", call = call)
   }
-  invisible(fit)
+  if (fit$format_version < fit_version) migrate_fit(fit) else fit
 }
 
 is_hierarchical <- function(fit) inherits(fit, "tiderace_hierarchical")
@@ -43,8 +47,6 @@ is_hierarchical <- function(fit) inherits(fit, "tiderace_hierarchical")
 has_failed <- function(result) !is.null(result$error)
 
 fit_subject_ids <- function(fit) unique(fit$jobs$subject)
-
-subject_trials <- function(fit, subject) fit$trials[fit$trials$subject == subject, ]
 
 # The one value that `chosen` names among `available`; it may be left out when there is only one.
 choose_one <- function(chosen, available, what, call = rlang::caller_env()) {

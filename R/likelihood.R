@@ -76,24 +76,20 @@ resolve_likelihood <- function(likelihood, models, call = rlang::caller_env()) {
   likelihood
 }
 
-# What the core needs to know of each trial, for the design that `compiled` came from.
-encode_trials <- function(model, design, compiled, trials) {
-  vctrs::new_data_frame(list(
-    rt = trials$rt,
+# The C++ likelihood of trials, for the design that `compiled` came from.
+bind_likelihood <- function(model, design, compiled, trials, recording, likelihood) {
+  recordings <- kernel_recordings(model, design, trials, recording)
+  encoded <- vctrs::data_frame(
     response = encode_responses(model, design$coding, trials),
-    cell = compiled$merged[cell_index(design, trials)]
-  ))
-}
-
-# The C++ likelihood of encoded trials that share a window.
-bind_likelihood <- function(compiled, encoded, window, likelihood) {
+    cell = compiled$merged[cell_index(design, trials)],
+    recording = recordings$index
+  )
+  encoded$rt <- without_jitter(trials$rt, recording, encoded)
   cpp_likelihood(
     compiled$kernel,
     compiled$map,
-    encoded$rt,
-    encoded$response,
-    encoded$cell,
-    window,
+    encoded,
+    recordings$table,
     likelihood,
     instruction_set()
   )

@@ -2,17 +2,30 @@
 #'
 #' Evaluates one or many parameter sets. A batch is faster than a loop, and runs on threads.
 #'
-#' With lapse rate `lapse`, `K` possible responses, window `W`, model density `f`, and model mass
-#' `P` inside the window, a trial contributes
+#' With lapse rate `lapse`, `K` possible responses, model density `f`, and model mass `P` inside the
+#' window, a trial contributes
 #'
 #' ```
-#' ((1 - lapse) * f + lapse / (K * |W|)) / ((1 - lapse) * P + lapse)
+#' ((1 - lapse) * f + lapse * g / K) / ((1 - lapse) * P + lapse)
 #' ```
 #'
-#' `W` is the `rt_range` of [as_trials()]. With no upper cut, `P` is the mass above the lower cut,
-#' and `|W|` reaches to the subject's slowest trial. One stray trial therefore costs about 8 nats,
-#' and the likelihood is finite across the prior. For the model's own density, use
-#' `fixed = c(lapse = 0)`.
+#' The window is the `rt_range` of [as_trials()]. A lapse has the density `g`, which is uniform from
+#' the start of the window to its end or the deadline, whichever is sooner. With neither, `g` is
+#' `18 / (3 + t)^3` at `t` seconds into the window, which no trial can move. One stray trial
+#' therefore costs about 8 nats, and the likelihood is finite across the prior. For the model's own
+#' density, use `fixed = c(lapse = 0)`.
+#'
+#' With no lapses or window, the other outcomes contribute as follows; see `vignette("imperfect")`.
+#'
+#' | Outcome | Contribution |
+#' |---|---|
+#' | A response before a `deadline` | `(1 - omit) * f` |
+#' | A timeout | `omit + (1 - omit) * P(no response by the deadline)` |
+#' | No response in a go/no-go task | `1 - (1 - omit) * P(go by the deadline)` |
+#' | An RT on a clock | The mean of `f` over the clock's step, as far as the deadline |
+#'
+#' Here `omit` is 0 unless it is among the `parameters`. Unlike a fit, `log_likelihood()` looks for
+#' no undeclared cut, so it can be given any times.
 #'
 #' @param model A model, such as [model_ssp()].
 #' @param trials Trials from [as_trials()] or [read_trials()]. Several subjects share the
@@ -47,8 +60,14 @@ log_likelihood <- function(
   values <- bound$read(sets, call)
   threads <- if (nrow(sets) == 1 && is.null(threads)) 1L else resolve_threads(threads)
   stream <- if (bound$simulated) stream_name(resolve_seed(seed)) else ""
-  result <- cpp_log_likelihood(bound$parts, values, stream, pointwise, threads)
-  if (pointwise) result[, bound$order, drop = is.null(dim(parameters))] else result[, 1]
+  result <- cpp_log_likelihood(bound$likelihood, values, stream, pointwise, threads)
+  if (!pointwise) {
+    result[, 1]
+  } else if (is.null(dim(parameters))) {
+    result[1, ]
+  } else {
+    result
+  }
 }
 
 # Binding takes milliseconds and evaluating takes microseconds, so an optimiser's repeated calls
@@ -75,23 +94,9 @@ bind_trials <- function(model, trials, given, likelihood, call) {
   design <- bind_design(model, trials, given, call)
   read <- parameter_reader(model, design, given, call)
   compiled <- compile_design(model, design)
-  encoded <- encode_trials(model, design, compiled, trials)
-  window <- attr(trials, "rt_range")
-  # An open window ends at each subject's slowest trial; a closed one lets subjects share solves.
-  groups <- if (is.finite(window[[2]])) {
-    list(seq_len(nrow(trials)))
-  } else {
-    vctrs::vec_group_loc(trials$subject)$loc
-  }
+  recording <- trial_recording(trials)
   list(
-    parts = lapply(
-      vctrs::vec_chop(encoded, indices = groups),
-      bind_likelihood,
-      compiled = compiled,
-      window = window,
-      likelihood = likelihood
-    ),
-    order = order(unlist(groups)),
+    likelihood = bind_likelihood(model, design, compiled, trials, recording, likelihood),
     read = read,
     simulated = likelihood$simulated
   )

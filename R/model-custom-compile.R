@@ -5,7 +5,14 @@ compiled_symbol <- function(source, call) {
   lanes <- c(avx512 = 16, avx2 = 8, baseline = 4)[[instruction_set()]]
   the$headers <- the$headers %||% header_digests()
   hash <- rlang::hash(paste(
-    c(source, lanes, the$headers, R.version$platform, R.version$version.string),
+    c(
+      source,
+      included_digests(source),
+      lanes,
+      the$headers,
+      R.version$platform,
+      R.version$version.string
+    ),
     collapse = "\n"
   ))
   if (is.null(the$compiled[[hash]])) {
@@ -31,6 +38,20 @@ include_folder <- function() system.file("include", package = "tiderace", mustWo
 header_digests <- function() {
   files <- list.files(include_folder(), recursive = TRUE, full.names = TRUE)
   unname(tools::md5sum(sort(files, method = "radix")))
+}
+
+# Digests of the user's own files that some source includes, directly or not. It is compiled in a
+# folder of its own, so it can reach them only by a full path.
+included_digests <- function(source, folder = NULL, seen = character()) {
+  lines <- unlist(strsplit(source, "\n", fixed = TRUE, useBytes = TRUE))
+  directive <- '^\\s*#\\s*include\\s*["<]([^">]+)[">].*'
+  paths <- sub(directive, "\\1", grep(directive, lines, value = TRUE, useBytes = TRUE))
+  paths <- c(grep("^(/|[A-Za-z]:)", paths, value = TRUE), file.path(folder, paths))
+  paths <- setdiff(normalizePath(paths[utils::file_test("-f", paths)]), seen)
+  deeper <- lapply(paths, function(path) {
+    included_digests(readLines(path, warn = FALSE), dirname(path), c(seen, paths))
+  })
+  c(unname(tools::md5sum(paths)), unlist(deeper))
 }
 
 load_symbol <- function(library) getNativeSymbolInfo("tiderace_simulate", dyn.load(library))$address

@@ -131,7 +131,7 @@ read_simulated <- function(trials, n, coding, target) {
       found %||% describe(trials)
     )
   }
-  outcome <- outcomes[[if (coding$sided) 1 else length(outcomes)]]
+  outcome <- outcomes[[if (names_responses(coding)) 1 else length(outcomes)]]
   for (name in c("rt", outcome)) {
     if (!is.atomic(trials[[name]]) || length(trials[[name]]) != n) {
       reject("`%s` must have n = %d values, but is %s.", name, n, describe(trials[[name]]))
@@ -155,7 +155,11 @@ simulated_codes <- function(values, outcome, rt, coding, target) {
       outcome,
       format(unknown[[1]]),
       toString(allowed),
-      if (outcome == "response" && !coding$sided) " With no `stimulus`, return `correct`." else ""
+      if (outcome == "response" && !names_responses(coding)) {
+        " With no `stimulus`, return `correct`."
+      } else {
+        ""
+      }
     )
   }
   code

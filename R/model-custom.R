@@ -174,7 +174,10 @@ custom_parameters <- function(priors, fixed, shared, call) {
   for (name in names(fixed)) {
     check_number(fixed[[name]], arg = name, call = call)
   }
-  own <- setdiff(base_name(c(names(priors), names(fixed))), c(shared, "lapse"))
+  own <- setdiff(
+    base_name(c(names(priors), names(fixed))),
+    c(shared, names(attention_parameters()))
+  )
   lapply(stats::setNames(nm = own), function(name) {
     prior <- priors[[name]]
     if (is.null(prior) && !name %in% names(fixed)) {
@@ -239,6 +242,8 @@ rehearse_model <- function(model, design, call = rlang::caller_env()) {
       medians,
       cells,
       rep(50L, length(cells)),
+      integer(length(cells)),
+      c(planned_recording(data.frame(cell = 1)), withheld = -1),
       settings,
       "",
       1L

@@ -20,10 +20,23 @@ parameter <- function(
   as.list(environment())
 }
 
+# What every model has, in the order of the core's Attention.
+attention_parameters <- function() {
+  share <- function(...) parameter(..., lower = 0, upper = 1, closed = TRUE)
+  list(
+    lapse = share(prior_beta(1, 100), "share of trials that are random guesses", default = 0.001),
+    omit = share(
+      prior_lognormal(-4.5, 1.5),
+      "share of trials with no attempt; free if the trials hold timeouts",
+      default = 0
+    )
+  )
+}
+
 # A model is plain data, so that a saved fit opens anywhere.
 #
 # kernel: a classed list that model_kernel() turns into the C++ model.
-# parameters: a named list of parameter(); the lapse rate is added here.
+# parameters: a named list of parameter(); the lapse and omission rates are added here.
 # constants: kernel inputs that this variant lacks, with their values.
 # coding: "accuracy" kernels answer correct (0) or error (1); "response" kernels name a response.
 # factors: columns that split design cells, where the data have them, without any formula.
@@ -51,14 +64,7 @@ new_model <- function(
   call = rlang::caller_env()
 ) {
   check_string(name, call = call)
-  parameters$lapse <- parameter(
-    prior_beta(1, 100),
-    "share of trials that are random guesses",
-    lower = 0,
-    upper = 1,
-    closed = TRUE,
-    default = 0.001
-  )
+  parameters <- c(parameters, attention_parameters())
   formulas <- parse_formulas(formulas, parameters, call)
   structure(
     list(

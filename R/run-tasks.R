@@ -1,15 +1,13 @@
 # A task is plain data that determines one job's result, so it can be hashed or sent to a worker:
 # model, design, trials, likelihood, sampler, stream, and a label for messages. A hierarchical task
-# has a list of `trials`, one per subject, and their `starts`.
+# has a list of `trials`, one per subject, and their `starts`. See scored_trials() for the columns.
 
 # One result per task: the sampler's report, or list(error = ) for a job that failed.
 run_tasks <- function(tasks, threads, checkpoint, label) {
   results <- vector("list", length(tasks))
   if (!is.null(checkpoint)) {
-    for (i in seq_along(tasks)) {
-      tasks[[i]]$file <- checkpoint_file(checkpoint, tasks[[i]])
-      results[i] <- list(read_checkpoint(tasks[[i]]$file, "result"))
-    }
+    tasks <- resume_tasks(tasks, checkpoint)
+    results <- lapply(tasks, function(task) read_checkpoint(task$file, "result"))
   }
   pending <- vapply(results, is.null, NA)
   bar <- cli::cli_progress_bar(label, total = sum(pending), auto_terminate = FALSE)
@@ -59,8 +57,15 @@ start_job <- function(task, compiled) {
   slot <- rlang::hash(task$model$name)
   compiled[[slot]] <- compiled[[slot]] %||% compile_design(task$model, task$design)
   bind <- function(trials) {
-    encoded <- encode_trials(task$model, task$design, compiled[[slot]], trials)
-    bind_likelihood(compiled[[slot]], encoded, task$window, task$likelihood)
+    trials <- vctrs::vec_slice(trials, !trials$.recording$anchor)
+    bind_likelihood(
+      task$model,
+      task$design,
+      compiled[[slot]],
+      trials,
+      trials$.recording,
+      task$likelihood
+    )
   }
   job <- if (is.null(task$starts)) {
     sampler_job(task$sampler, bind(task$trials), task$design$priors, task$stream)
@@ -91,6 +96,7 @@ finish_job <- function(job, task, error) {
   result[!tables] <- lapply(result[!tables], drop)
   result$instruction_set <- instruction_set()
   result$package_version <- unname(getNamespaceVersion("tiderace"))
+  result$numerics <- numerics_version
   write_checkpoint(task$file, "result", result)
   result
 }

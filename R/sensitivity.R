@@ -44,7 +44,7 @@ prior_sensitivity <- function(
   checkpoint = NULL
 ) {
   call <- environment()
-  check_fit(fit)
+  fit <- check_fit(fit)
   check_flag(refit)
   check_prior_list(priors, call, empty = FALSE)
   if (inherits(priors[[1]], "tiderace_prior")) {
@@ -87,7 +87,8 @@ empirical_bayes <- function(
   checkpoint = NULL
 ) {
   call <- environment()
-  if (is_hierarchical(check_fit(fit))) {
+  fit <- check_fit(fit)
+  if (is_hierarchical(fit)) {
     cli::cli_abort(
       "{.arg fit} must come from {.fn fit_subjects}; pass this one as {.arg hierarchical}."
     )
@@ -102,13 +103,14 @@ empirical_bayes <- function(
   hierarchical <- hierarchical %||%
     fit_hierarchical(
       fit$models[name],
-      fit$trials,
+      fitted_trials(fit, fit_subject_ids(fit)),
       settings$likelihood,
       settings$seed,
       threads,
       checkpoint
     )
   check_class(hierarchical, "tiderace_hierarchical", "fit_hierarchical")
+  hierarchical <- check_fit(hierarchical)
   join_trials(fit, hierarchical, call)
   table <- lapply(fit_subject_ids(fit), function(subject) {
     draws <- chosen_draws(hierarchical, subject, name, call = call)
@@ -135,7 +137,8 @@ pda_sensitivity <- function(
   threads = NULL,
   checkpoint = NULL
 ) {
-  models <- check_fit(fit)$models[choose_some(model, names(fit$models), "model")]
+  fit <- check_fit(fit)
+  models <- fit$models[choose_some(model, names(fit$models), "model")]
   base <- fit$settings[[1]]$likelihood
   if (!base$simulated) {
     base <- lik_pda()
@@ -174,7 +177,7 @@ with_priors <- function(model, priors, call) {
 refit_evidence <- function(fit, model, subjects, likelihood, threads, checkpoint) {
   settings <- fit$settings[[model$name]]
   likelihood <- likelihood %||% settings$likelihood
-  trials <- fit$trials[fit$trials$subject %in% subjects, ]
+  trials <- fitted_trials(fit, subjects)
   log_evidence(
     if (is_hierarchical(fit)) {
       fit_hierarchical(

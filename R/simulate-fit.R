@@ -4,9 +4,10 @@
 #' takes one draw of each subject's parameters. The result can be given to [summarise_cdf()] and
 #' its relatives, which also take a fit directly and then need far less memory.
 #'
-#' The trials are those that the fit's likelihood describes: inside its window, and with its lapses.
-#' A fit made with `lik_pda(preset = "published")` is simulated by that method's Euler steps, with
-#' no lapses. A trial that never finishes has `NA` for `rt` and `correct`.
+#' The trials are those that the fit's likelihood describes: with its window, deadlines, clocks,
+#' lapses and omissions. A fit made with `lik_pda(preset = "published")` is simulated by that
+#' method's Euler steps, with no lapses. A trial that times out or never finishes has `NA` for `rt`
+#' and `correct`.
 #'
 #' @inheritParams simulate_trials
 #' @param object A fit, or a model for prior predictions.
@@ -14,8 +15,8 @@
 #' @param model,subject Which models and subjects of a fit; by default all.
 #' @param prior Draw the parameters from the prior? For a hierarchical fit, each repetition then
 #'   draws a population, and its subjects from that.
-#' @param trials Trials whose subjects, conditions and window are repeated. Without them, one
-#'   subject does `n` trials of each row of `design`.
+#' @param trials Trials whose subjects, conditions, window, deadlines and clocks are repeated.
+#'   Without them, one subject does `n` trials of each row of `design`.
 #' @param n Trials per row of `design`.
 #' @param ... Not used.
 #' @return Trials with three more columns: `.model`, `.draw` (the repetition), and `.reliable`,
@@ -72,23 +73,35 @@ simulate.tiderace_model <- function(
   }
   seed <- resolve_seed(seed)
   parameters <- function(subject) independent_prior(object, bound, subject, nsim, seed)
-  predictor <- new_predictor(object, bound, trials, lik_exact(), parameters, seed, threads)
+  recording <- trial_recording(trials)
+  predictor <- new_predictor(
+    object,
+    bound,
+    trials,
+    recording,
+    lik_exact(),
+    parameters,
+    seed,
+    threads
+  )
   collect_predictions(list(trials = trials, nsim = nsim, predictors = list(predictor)))
 }
 
 max_repetitions <- 1e4
 
-# The `models`, `designs` and `trials` that a user's `model` and `subject` pick out.
+# The `models`, `designs`, `trials` and `recording` that a user's `model` and `subject` pick out.
 chosen_part <- function(fit, model, subject, call) {
   names <- unique(choose_some(model, names(fit$models), "model", call))
   subjects <- choose_some(subject, fit_subject_ids(fit), "subject", call)
   if (length(names) == 0 || length(subjects) == 0) {
     cli::cli_abort("Give at least one {.arg model} and {.arg subject}, or `NULL`.", call = call)
   }
+  rows <- fit$trials$subject %in% subjects
   list(
     models = fit$models[names],
     designs = fit$designs[names],
-    trials = fit$trials[fit$trials$subject %in% subjects, ]
+    trials = fit$trials[rows, ],
+    recording = vctrs::vec_slice(fit$recording, rows)
   )
 }
 
@@ -103,7 +116,7 @@ fit_predictors <- function(
   threads = NULL,
   call = rlang::caller_env()
 ) {
-  check_fit(fit, call = call)
+  fit <- check_fit(fit, call = call)
   check_count(nsim, max = max_repetitions, call = call)
   check_flag(prior, call = call)
   seed <- resolve_seed(seed, call)
@@ -124,6 +137,7 @@ fit_predictors <- function(
       fit$models[[name]],
       fit$designs[[name]],
       trials,
+      chosen$recording,
       likelihood,
       parameters,
       seed,
@@ -190,7 +204,11 @@ collect_predictions <- function(plan, call = rlang::caller_env()) {
   }
   dont_know <- unlist(lapply(tables, attr, "dont_know"))[1]
   table <- vctrs::vec_rbind(!!!lapply(tables, function(x) vctrs::new_data_frame(plain_columns(x))))
-  new_trials(table, attr(plan$trials, "rt_range"), dont_know)
+  structure(
+    new_trials(table, attr(plan$trials, "rt_range"), dont_know),
+    no_go = attr(plan$trials, "no_go"),
+    resolution = attr(plan$trials, "resolution")
+  )
 }
 
 abort_no_draws <- function(call = rlang::caller_env()) {

@@ -1,4 +1,4 @@
-# Repeats one subject's trials under one model.
+# Repeats one subject's trials under one model, each as `recording` says that it was recorded.
 #
 # parameters(subject) gives list(values, reliable) with one set a row, or NULL if there are none.
 # predict(rows) takes that subject's rows of `trials`. It returns NULL likewise, or `reliable` and,
@@ -7,6 +7,7 @@ new_predictor <- function(
   model,
   design,
   trials,
+  recording,
   likelihood,
   parameters,
   seed,
@@ -14,25 +15,17 @@ new_predictor <- function(
   call = rlang::caller_env()
 ) {
   threads <- resolve_threads(threads, call)
-  window <- as.double(attr(trials, "rt_range"))
   published <- identical(likelihood$preset, "published")
-  if (published) {
-    model$constants <- c(model$constants, lapse = 0)
-  }
   # Crossings inside a step are allowed for, and steps shorten where the drift bends, so an exact
   # likelihood is matched as well by 0.01 s as by 0.001 s, at a quarter of the cost.
   settings <- simulation_settings(
     step = likelihood[["step"]] %||% 0.01,
     preset = if (published) "published" else "default",
-    rt_range = if (window[[1]] > 0 || is.finite(window[[2]])) window,
+    lapses = !published && !is.null(trials[["rt"]]),
     call = call
   )
   compiled <- compile_design(model, design)
   cell <- cell_index(design, trials)
-  # The simulator adds lapses itself when the window has an upper end.
-  lapses <- if (is.infinite(window[[2]]) && !is.null(trials[["rt"]])) {
-    input_map("lapse", model, design)
-  }
   predict <- function(rows) {
     subject <- trials$subject[[rows[[1]]]]
     sets <- parameters(subject)
@@ -44,21 +37,24 @@ new_predictor <- function(
     rows <- rows[order(compiled$merged[cell[rows]])]
     runs <- rle(compiled$merged[cell[rows]])
     stream <- stream_name(seed, model$name, subject, "prediction")
+    recordings <- kernel_recordings(
+      model,
+      design,
+      trials[rows, ],
+      vctrs::vec_slice(recording, rows)
+    )
     drawn <- cpp_simulate(
       compiled$kernel,
       compiled$map,
       t(sets$values),
       runs$values,
       runs$lengths,
+      recordings$index,
+      recordings$table,
       settings,
       stream,
       threads
     )
-    if (!is.null(lapses)) {
-      rate <- (lapses$offset + lapses$slopes %*% t(sets$values))[cell[rows], ]
-      span <- c(window[[1]], max(trials$rt[rows]))
-      drawn <- add_lapses(drawn, rate, span, length(design$coding$responses), stream)
-    }
     c(
       drawn,
       list(
@@ -69,16 +65,4 @@ new_predictor <- function(
     )
   }
   list(model = model, design = design, predict = predict)
-}
-
-# Replaces each trial, with probability `rate`, by a guess at a time uniform over `span`.
-add_lapses <- function(drawn, rate, span, responses, stream) {
-  normal <- function(n, purpose) cpp_normal_draws(n, 1, paste(stream, purpose))[, 1]
-  score <- normal(length(rate), "lapse")
-  candidates <- which(score < stats::qnorm(min(max(rate, 0), 1)))
-  lapsed <- candidates[stats::pnorm(score[candidates]) < rate[candidates]]
-  uniform <- function(purpose) stats::pnorm(normal(length(lapsed), purpose))
-  drawn$rt[lapsed] <- span[[1]] + diff(span) * uniform("time")
-  drawn$response[lapsed] <- as.integer(ceiling(responses * uniform("guess")) - 1)
-  drawn
 }

@@ -1,8 +1,8 @@
 #' Simulate trials from a model
 #'
 #' By default the simulator corrects for crossings inside a time step, so that it simulates the
-#' continuous model. A trial that has not finished by `max_time` stays in the table with `NA` for
-#' `rt` and `correct`; a message and the attribute `"unfinished"` give their number.
+#' continuous model. A trial that has not finished by `max_time` or its `deadline` stays in the table
+#' with `NA` for `rt` and `correct`, and the attribute `"unfinished"` gives their number.
 #'
 #' @inheritParams log_likelihood
 #' @param parameters A named vector. A matrix or data frame gives one subject a row.
@@ -13,9 +13,13 @@
 #'   or the bounds are close, except under the published preset.
 #' @param max_time The longest decision time, in seconds.
 #' @param rt_range A window in seconds. If given, the trials are those that [log_likelihood()]
-#'   describes: all inside the window, and mixed with lapses if it has an upper end. Otherwise
-#'   there are no lapses.
+#'   describes: all inside the window. They are mixed with lapses only if it has an upper end, or
+#'   they have a deadline.
 #' @param preset `"published"` uses plain Euler steps, as Evans and Servant (2020) did.
+#' @param deadline Seconds, or the name of a column of `design` that holds them. The parameter
+#'   `omit` needs it.
+#' @param no_go The label in `stimulus` whose correct response is to withhold. It needs `deadline`.
+#' @param resolution The step of the clock, in seconds, to which RTs are rounded.
 #' @return Trials, as from [as_trials()].
 #' @export
 #' @examples
@@ -31,13 +35,18 @@ simulate_trials <- function(
   step = 0.01,
   max_time = 20,
   rt_range = NULL,
-  preset = c("default", "published")
+  preset = c("default", "published"),
+  deadline = NULL,
+  no_go = NULL,
+  resolution = NULL
 ) {
   call <- environment()
   check_model(model)
   check_count(n, max = limits$simulated)
-  settings <- simulation_settings(step, max_time, rt_range, rlang::arg_match(preset), call)
-  conditions <- as_conditions(design, call)
+  conditions <- with_deadline(as_conditions(design, call), deadline, no_go, call)
+  recording <- planned_recording(conditions, rt_range, resolution, call)
+  lapses <- any(is.finite(recording$guess_to))
+  settings <- simulation_settings(step, max_time, lapses, rlang::arg_match(preset), call)
   sets <- as_parameter_sets(parameters, call)
   check_count(
     1 * n * nrow(conditions) * nrow(sets),
@@ -50,13 +59,20 @@ simulate_trials <- function(
   }
   design <- bind_design(model, conditions, colnames(sets))
   values <- parameter_reader(model, design, colnames(sets), call)(sets, call)
+  omits <- c(model$fixed, apply(sets, 2, max))
+  if (!any(is.finite(recording$deadline)) && any(omits[base_name(names(omits)) == "omit"] > 0)) {
+    cli::cli_abort("Omitted trials never end, so {.val omit} needs a {.arg deadline}.")
+  }
   compiled <- compile_design(model, design)
+  recordings <- kernel_recordings(model, design, conditions, recording)
   drawn <- cpp_simulate(
     compiled$kernel,
     compiled$map,
     values,
     compiled$merged[cell_index(design, conditions)],
     rep(n, nrow(conditions)),
+    recordings$index,
+    recordings$table,
     settings,
     stream_name(resolve_seed(seed)),
     resolve_threads(threads)
@@ -69,30 +85,68 @@ simulate_trials <- function(
   table <- vctrs::vec_rep_each(table, n)
   trials <- with_simulated_responses(table, drawn, model, design, rt_range %||% c(0, Inf))
   unfinished <- if (anyNA(drawn$rt)) sum(is.na(drawn$rt)) else 0L
-  if (unfinished > 0) {
+  if (unfinished > 0 && is.null(conditions[[".deadline"]])) {
     cli::cli_inform("{big(unfinished)} of {big(nrow(trials))} trials did not finish in time.")
   }
-  structure(trials, unfinished = unfinished)
+  structure(
+    trials,
+    unfinished = unfinished,
+    no_go = design$coding$no_go,
+    resolution = resolution,
+    uncut = uncut_ends(trials)
+  )
 }
 
 simulation_settings <- function(
   step = 0.01,
   max_time = 20,
-  rt_range = NULL,
+  lapses = FALSE,
   preset = "default",
   call = rlang::caller_env()
 ) {
   check_number(step, 1e-5, 0.1, call = call)
   check_positive(max_time, max = 1e7 * step, call = call)
+  list(step = step, max_time = max_time, published = preset == "published", lapses = lapses)
+}
+
+# How each of the conditions is to be recorded; see trial_recording().
+planned_recording <- function(conditions, rt_range = NULL, resolution = NULL, call = NULL) {
   if (!is.null(rt_range)) {
     check_rt_range(rt_range, call)
   }
-  list(
-    step = step,
-    max_time = max_time,
-    published = preset == "published",
-    window = as.double(rt_range)
-  )
+  if (!is.null(resolution)) {
+    check_number(resolution, 0, 1, call = call)
+  }
+  clock <- list(step = resolution %||% 0, phase = 0)
+  declared_recording(rt_range %||% c(0, Inf), trial_deadlines(conditions), clock)
+}
+
+# Conditions with the `.deadline` column and the "no_go" attribute of a trials table.
+with_deadline <- function(conditions, deadline, no_go, call) {
+  if (rlang::is_string(deadline)) {
+    check_known(deadline, names(conditions), "column", "`deadline`", call)
+    seconds <- conditions[[deadline]]
+    if (!is.numeric(seconds) || any(seconds <= 0 | seconds > 3600 & seconds < Inf, na.rm = TRUE)) {
+      cli::cli_abort("Column {.field {deadline}} must hold seconds, from 0 to 3,600.", call = call)
+    }
+    conditions$.deadline <- as.double(seconds)
+  } else if (!is.null(deadline)) {
+    check_positive(deadline, max = 3600, call = call)
+    conditions$.deadline <- rep(as.double(deadline), nrow(conditions))
+  }
+  if (is.null(no_go)) {
+    return(conditions)
+  }
+  labels <- if (!is.null(conditions[["stimulus"]])) levels(as_levels(conditions$stimulus))
+  if (length(no_go) != 1 || length(labels) != 2 || !all(is.finite(trial_deadlines(conditions)))) {
+    cli::cli_abort(
+      "{.arg no_go} must be one of two labels in the design's {.field stimulus}, and needs a
+       {.arg deadline} on every trial.",
+      call = call
+    )
+  }
+  check_known(as.character(no_go), labels, "stimulus", "`no_go`", call)
+  structure(conditions, no_go = as.character(no_go))
 }
 
 as_conditions <- function(design, call) {

@@ -16,7 +16,7 @@
 #' fit <- fit_subjects(model_ddm(v ~ congruency, variant = "simple"), two, seed = 1, threads = 2)
 #' autoplot(summarise_parameters(fit))
 summarise_parameters <- function(fit, model = NULL, level = 0.95) {
-  check_fit(fit)
+  fit <- check_fit(fit)
   check_number(level, 0, 1)
   models <- choose_some(model, names(fit$models), "model")
   table <- summarise_posteriors(
@@ -61,7 +61,7 @@ summarise_parameters <- function(fit, model = NULL, level = 0.95) {
 #' trials <- simulate_trials(model, parameters, n = 50, seed = 1)
 #' summarise_dont_know(fit_subjects(model, trials, seed = 1, threads = 2))
 summarise_dont_know <- function(fit, by = NULL, model = NULL, level = 0.95) {
-  check_fit(fit)
+  fit <- check_fit(fit)
   check_number(level, 0, 1)
   models <- fit$models[choose_some(model, names(fit$models), "model")]
   models <- Filter(function(x) inherits(x, "tiderace_mtr"), models)

@@ -24,7 +24,7 @@
 #' summarise_chains(fit)
 #' summarise_ladder(fit)
 summarise_prior <- function(fit, subject = NULL, model = NULL) {
-  check_fit(fit)
+  fit <- check_fit(fit)
   name <- choose_one(model, names(fit$models), "model")
   priors <- fit$designs[[name]]$priors
   units <- parameter_units(fit$models[[name]], names(priors))
@@ -120,7 +120,7 @@ summarise_chains <- function(fit, subject = NULL, model = NULL, group = NULL) {
 #' @rdname summarise_prior
 #' @export
 summarise_ladder <- function(fit, subject = NULL, model = NULL) {
-  check_fit(fit)
+  fit <- check_fit(fit)
   if (is_hierarchical(fit)) {
     cli::cli_abort(c("A hierarchical fit has no ladder.", i = "See {.fn summarise_chains}."))
   }

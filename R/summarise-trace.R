@@ -21,8 +21,9 @@ trace_plan <- function(
     cli::cli_abort("Give {.arg model} or {.arg subject} only when `x` is a fit.", call = call)
   }
   plan <- if (fitted) {
+    x <- check_fit(x, call = call)
     draws <- function(subject, name) subject_draws(x, subject, name)
-    c(chosen_part(check_fit(x, call = call), model, subject, call), draws = draws)
+    c(chosen_part(x, model, subject, call), draws = draws)
   } else {
     model_trace_plan(x, parameters, design, call)
   }

@@ -3,7 +3,7 @@
 source("scripts/common.R")
 
 helpers <- test_helpers("helper-slow-*.R")
-people <- split(ulrich_flanker, ulrich_flanker$subject)
+people <- lapply(split(ulrich_flanker, ulrich_flanker$subject), helpers$exact_rts)
 window <- attr(ulrich_flanker, "rt_range")
 lapse <- 0.001
 

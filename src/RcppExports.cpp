@@ -173,33 +173,31 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_likelihood
-SEXP cpp_likelihood(SEXP model, SEXP design, const std::vector<double>& rt, const std::vector<int>& response, const std::vector<int>& cell, const std::vector<double>& window, const Rcpp::List& settings, const std::string& instruction_set);
-RcppExport SEXP _tiderace_cpp_likelihood(SEXP modelSEXP, SEXP designSEXP, SEXP rtSEXP, SEXP responseSEXP, SEXP cellSEXP, SEXP windowSEXP, SEXP settingsSEXP, SEXP instruction_setSEXP) {
+SEXP cpp_likelihood(SEXP model, SEXP design, const Rcpp::List& trials, const Rcpp::List& recordings, const Rcpp::List& settings, const std::string& instruction_set);
+RcppExport SEXP _tiderace_cpp_likelihood(SEXP modelSEXP, SEXP designSEXP, SEXP trialsSEXP, SEXP recordingsSEXP, SEXP settingsSEXP, SEXP instruction_setSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type model(modelSEXP);
     Rcpp::traits::input_parameter< SEXP >::type design(designSEXP);
-    Rcpp::traits::input_parameter< const std::vector<double>& >::type rt(rtSEXP);
-    Rcpp::traits::input_parameter< const std::vector<int>& >::type response(responseSEXP);
-    Rcpp::traits::input_parameter< const std::vector<int>& >::type cell(cellSEXP);
-    Rcpp::traits::input_parameter< const std::vector<double>& >::type window(windowSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type trials(trialsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type recordings(recordingsSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
     Rcpp::traits::input_parameter< const std::string& >::type instruction_set(instruction_setSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_likelihood(model, design, rt, response, cell, window, settings, instruction_set));
+    rcpp_result_gen = Rcpp::wrap(cpp_likelihood(model, design, trials, recordings, settings, instruction_set));
     return rcpp_result_gen;
 END_RCPP
 }
 // cpp_log_likelihood
-Rcpp::NumericMatrix cpp_log_likelihood(const Rcpp::List& parts, const Rcpp::NumericMatrix& parameters, const std::string& stream, bool pointwise, int threads);
-RcppExport SEXP _tiderace_cpp_log_likelihood(SEXP partsSEXP, SEXP parametersSEXP, SEXP streamSEXP, SEXP pointwiseSEXP, SEXP threadsSEXP) {
+Rcpp::NumericMatrix cpp_log_likelihood(SEXP likelihood, const Rcpp::NumericMatrix& parameters, const std::string& stream, bool pointwise, int threads);
+RcppExport SEXP _tiderace_cpp_log_likelihood(SEXP likelihoodSEXP, SEXP parametersSEXP, SEXP streamSEXP, SEXP pointwiseSEXP, SEXP threadsSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type parts(partsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type likelihood(likelihoodSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type parameters(parametersSEXP);
     Rcpp::traits::input_parameter< const std::string& >::type stream(streamSEXP);
     Rcpp::traits::input_parameter< bool >::type pointwise(pointwiseSEXP);
     Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_log_likelihood(parts, parameters, stream, pointwise, threads));
+    rcpp_result_gen = Rcpp::wrap(cpp_log_likelihood(likelihood, parameters, stream, pointwise, threads));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -297,8 +295,8 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_simulate
-Rcpp::List cpp_simulate(SEXP model, SEXP design, const Rcpp::NumericMatrix& parameters, const std::vector<int>& cell, const std::vector<int>& count, const Rcpp::List& settings, const std::string& stream, int threads);
-RcppExport SEXP _tiderace_cpp_simulate(SEXP modelSEXP, SEXP designSEXP, SEXP parametersSEXP, SEXP cellSEXP, SEXP countSEXP, SEXP settingsSEXP, SEXP streamSEXP, SEXP threadsSEXP) {
+Rcpp::List cpp_simulate(SEXP model, SEXP design, const Rcpp::NumericMatrix& parameters, const std::vector<int>& cell, const std::vector<int>& count, const std::vector<int>& recording, const Rcpp::List& recordings, const Rcpp::List& settings, const std::string& stream, int threads);
+RcppExport SEXP _tiderace_cpp_simulate(SEXP modelSEXP, SEXP designSEXP, SEXP parametersSEXP, SEXP cellSEXP, SEXP countSEXP, SEXP recordingSEXP, SEXP recordingsSEXP, SEXP settingsSEXP, SEXP streamSEXP, SEXP threadsSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type model(modelSEXP);
@@ -306,10 +304,12 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type parameters(parametersSEXP);
     Rcpp::traits::input_parameter< const std::vector<int>& >::type cell(cellSEXP);
     Rcpp::traits::input_parameter< const std::vector<int>& >::type count(countSEXP);
+    Rcpp::traits::input_parameter< const std::vector<int>& >::type recording(recordingSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type recordings(recordingsSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
     Rcpp::traits::input_parameter< const std::string& >::type stream(streamSEXP);
     Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_simulate(model, design, parameters, cell, count, settings, stream, threads));
+    rcpp_result_gen = Rcpp::wrap(cpp_simulate(model, design, parameters, cell, count, recording, recordings, settings, stream, threads));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -402,7 +402,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tiderace_cpp_release_job", (DL_FUNC) &_tiderace_cpp_release_job, 1},
     {"_tiderace_cpp_mixing", (DL_FUNC) &_tiderace_cpp_mixing, 2},
     {"_tiderace_cpp_importance", (DL_FUNC) &_tiderace_cpp_importance, 1},
-    {"_tiderace_cpp_likelihood", (DL_FUNC) &_tiderace_cpp_likelihood, 8},
+    {"_tiderace_cpp_likelihood", (DL_FUNC) &_tiderace_cpp_likelihood, 6},
     {"_tiderace_cpp_log_likelihood", (DL_FUNC) &_tiderace_cpp_log_likelihood, 5},
     {"_tiderace_cpp_instruction_sets", (DL_FUNC) &_tiderace_cpp_instruction_sets, 0},
     {"_tiderace_cpp_builtin_model", (DL_FUNC) &_tiderace_cpp_builtin_model, 2},
@@ -412,7 +412,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tiderace_cpp_prior_values", (DL_FUNC) &_tiderace_cpp_prior_values, 2},
     {"_tiderace_cpp_prior_log_density", (DL_FUNC) &_tiderace_cpp_prior_log_density, 2},
     {"_tiderace_cpp_normal_draws", (DL_FUNC) &_tiderace_cpp_normal_draws, 3},
-    {"_tiderace_cpp_simulate", (DL_FUNC) &_tiderace_cpp_simulate, 8},
+    {"_tiderace_cpp_simulate", (DL_FUNC) &_tiderace_cpp_simulate, 10},
     {"_tiderace_cpp_trace", (DL_FUNC) &_tiderace_cpp_trace, 8},
     {"_tiderace_cpp_group_quantiles", (DL_FUNC) &_tiderace_cpp_group_quantiles, 4},
     {"_tiderace_cpp_group_bins", (DL_FUNC) &_tiderace_cpp_group_bins, 5},

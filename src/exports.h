@@ -61,14 +61,11 @@ Rcpp::List cpp_importance(const Rcpp::NumericVector& log_weight);
 // bind/likelihood.cpp
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_likelihood(SEXP model, SEXP design, const std::vector<double>& rt,
-                    const std::vector<int>& response, const std::vector<int>& cell,
-                    const std::vector<double>& window, const Rcpp::List& settings,
-                    const std::string& instruction_set);
+SEXP cpp_likelihood(SEXP model, SEXP design, const Rcpp::List& trials, const Rcpp::List& recordings,
+                    const Rcpp::List& settings, const std::string& instruction_set);
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_log_likelihood(const Rcpp::List& parts,
-                                       const Rcpp::NumericMatrix& parameters,
+Rcpp::NumericMatrix cpp_log_likelihood(SEXP likelihood, const Rcpp::NumericMatrix& parameters,
                                        const std::string& stream, bool pointwise, int threads);
 
 // bind/model.cpp
@@ -109,6 +106,7 @@ Rcpp::NumericMatrix cpp_normal_draws(int rows, int columns, const std::string& s
 // [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_simulate(SEXP model, SEXP design, const Rcpp::NumericMatrix& parameters,
                         const std::vector<int>& cell, const std::vector<int>& count,
+                        const std::vector<int>& recording, const Rcpp::List& recordings,
                         const Rcpp::List& settings, const std::string& stream, int threads);
 
 // [[Rcpp::export(rng = false)]]

@@ -34,9 +34,10 @@ class Kernels {
   virtual std::shared_ptr<const Model> with_pda(std::shared_ptr<const Model> model,
                                                 const PdaSettings& settings) const = 0;
 
-  // Replaces each of n log densities x by log(exp(x + log_scale) + exp(log_floor)) and returns
-  // their sum. The array is padded as in Observations.
-  virtual double mix_and_sum(float* log_density, int n, float log_scale, float log_floor) const = 0;
+  // Replaces each of n log densities x by log(exp(x + log_scale) + exp(log_guess + log_lapse)), and
+  // returns their sum with these weights. n is a multiple of Observations::kPadding.
+  virtual double mix_and_sum(float* log_density, const float* log_guess, const float* weight, int n,
+                             float log_scale, float log_lapse) const = 0;
 };
 
 // Defined only where TIDERACE_HAS_WIDE_TARGETS is set, and safe only on a processor that has them.

@@ -34,19 +34,21 @@ class LaneKernels final : public Kernels {
     return pda_model(std::move(model), settings);
   }
 
-  double mix_and_sum(float* log_density, int n, float log_scale, float log_floor) const override {
+  double mix_and_sum(float* log_density, const float* log_guess, const float* weight, int n,
+                     float log_scale, float log_lapse) const override {
     constexpr int kBlock = 256;  // short enough to sum in single precision
     double total = 0;
     for (int first = 0; first < n; first += kBlock) {
       Real part = 0.0F;
       for (int i = first; i < n && i < first + kBlock; i += kLanes) {
         const Real own = load(log_density + i) + log_scale;
+        const Real log_floor = load(log_guess + i) + log_lapse;
         // Well above the floor, three terms of log(1 + x) are exact in single precision.
         const Real x = exp(log_floor - own);
         const Real mixed = all(x < 0.02F) ? fma(x, fma(x, fma(x, 1 / 3.0F, -0.5F), 1.0F), own)
                                           : log_add(own, log_floor);
         store(mixed, log_density + i);
-        part += select(lane_index() < float(n - i), mixed, 0.0F);
+        part = fma(mixed, load(weight + i), part);
       }
       total += sum(part);
     }

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/likelihood/recording.h"
 #include "core/parallel.h"
 #include "core/prior.h"
 #include "exports.h"
@@ -32,6 +33,9 @@ std::shared_ptr<T> from_handle(SEXP handle) {
 const Kernels& kernels_for(const std::string& instruction_set);
 
 std::vector<Prior> as_priors(const Rcpp::List& priors);
+
+// From a table with the columns of kernel_recordings() in R.
+std::vector<Recording> as_recordings(const Rcpp::List& table);
 
 // parallel_for() in slices that grow to about a fifth of a second, checking for Ctrl-C between.
 inline void interruptible_for(int n, int threads, const std::function<void(int)>& task) {

@@ -5,10 +5,23 @@ using tiderace::from_handle;
 using tiderace::Likelihood;
 using tiderace::TrialLikelihood;
 
-SEXP cpp_likelihood(SEXP model, SEXP design, const std::vector<double>& rt,
-                    const std::vector<int>& response, const std::vector<int>& cell,
-                    const std::vector<double>& window, const Rcpp::List& settings,
-                    const std::string& instruction_set) {
+std::vector<tiderace::Recording> tiderace::as_recordings(const Rcpp::List& table) {
+  const auto column = [&](const char* name) { return Rcpp::as<std::vector<double>>(table[name]); };
+  const std::vector<double> lower = column("lower"), upper = column("upper"),
+                            deadline = column("deadline"), resolution = column("resolution"),
+                            withheld = column("withheld"), from = column("guess_from"),
+                            to = column("guess_to");
+  std::vector<Recording> recordings;
+  recordings.reserve(lower.size());
+  for (std::size_t i = 0; i < lower.size(); ++i) {
+    recordings.push_back(
+        {lower[i], upper[i], deadline[i], resolution[i], int(withheld[i]), {from[i], to[i]}});
+  }
+  return recordings;
+}
+
+SEXP cpp_likelihood(SEXP model, SEXP design, const Rcpp::List& trials, const Rcpp::List& recordings,
+                    const Rcpp::List& settings, const std::string& instruction_set) {
   const tiderace::Kernels& kernels = tiderace::kernels_for(instruction_set);
   auto scored = from_handle<const tiderace::Model>(model);
   tiderace::Scoring scoring{settings["simulated"], false, settings["refinement"]};
@@ -18,37 +31,27 @@ SEXP cpp_likelihood(SEXP model, SEXP design, const std::vector<double>& rt,
   }
   return tiderace::to_handle<const Likelihood>(std::make_shared<TrialLikelihood>(
       scored, from_handle<const tiderace::Design>(design),
-      tiderace::Trials{rt, response, cell, window.at(0), window.at(1)}, scoring, kernels));
+      tiderace::Trials{trials["rt"], trials["response"], trials["cell"], trials["recording"],
+                       tiderace::as_recordings(recordings)},
+      scoring, kernels));
 }
 
-// Sums over `parts`, from cpp_likelihood(), for each column of `parameters`. The result has a row
-// per set, and one column or, if `pointwise`, a column per trial.
-Rcpp::NumericMatrix cpp_log_likelihood(const Rcpp::List& parts,
-                                       const Rcpp::NumericMatrix& parameters,
+// For each column of `parameters`, a row with the total or, if `pointwise`, a column per trial.
+Rcpp::NumericMatrix cpp_log_likelihood(SEXP likelihood, const Rcpp::NumericMatrix& parameters,
                                        const std::string& stream, bool pointwise, int threads) {
-  std::vector<const TrialLikelihood*> likelihoods;
-  int trials = 0;
-  for (R_xlen_t i = 0; i < parts.size(); ++i) {
-    likelihoods.push_back(
-        &dynamic_cast<const TrialLikelihood&>(*from_handle<const Likelihood>(parts[i])));
-    trials += likelihoods.back()->size();
-  }
+  const auto& bound =
+      dynamic_cast<const TrialLikelihood&>(*from_handle<const Likelihood>(likelihood));
   const std::size_t sets = parameters.ncol();
   const std::size_t free = parameters.nrow();
-  Rcpp::NumericMatrix result(int(sets), pointwise ? trials : 1);
+  Rcpp::NumericMatrix result(int(sets), pointwise ? bound.size() : 1);
   double* const out = result.begin();
   const double* const values = parameters.begin();
   const tiderace::Key key = tiderace::key_from_name(stream);
-  tiderace::interruptible_for(int(sets), likelihoods.at(0)->usable(threads), [&](int set) {
-    std::vector<double> each(pointwise ? trials : 0);
+  tiderace::interruptible_for(int(sets), bound.usable(threads), [&](int set) {
+    std::vector<double> each(pointwise ? bound.size() : 0);
     tiderace::Random random(tiderace::derive(key, set));
-    double total = 0;
-    int first = 0;
-    for (const TrialLikelihood* part : likelihoods) {
-      total +=
-          part->evaluate(values + set * free, random.key(), 0, pointwise ? &each[first] : nullptr);
-      first += part->size();
-    }
+    const double total =
+        bound.evaluate(values + set * free, random.key(), 0, pointwise ? each.data() : nullptr);
     if (!pointwise) out[set] = total;
     for (std::size_t i = 0; i < each.size(); ++i) out[set + i * sets] = each[i];
   });

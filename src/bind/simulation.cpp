@@ -17,27 +17,31 @@ tiderace::Simulation as_simulation(int n, const Rcpp::List& settings) {
 
 }  // namespace
 
-// For each column of `parameters`, count[i] trials of cell[i] in turn. Trials of an impossible
+// For each column of `parameters`, count[i] trials of cell[i] in turn. `recording` gives a row of
+// `recordings`, from 0, for each of `cell` or else for each trial. Trials of an impossible
 // parameter set are left unfinished.
 Rcpp::List cpp_simulate(SEXP model, SEXP design, const Rcpp::NumericMatrix& parameters,
                         const std::vector<int>& cell, const std::vector<int>& count,
+                        const std::vector<int>& recording, const Rcpp::List& recordings,
                         const Rcpp::List& settings, const std::string& stream, int threads) {
   constexpr int kBlock = 8192;  // a fixed size keeps the result apart from the thread count
   struct Block {
-    int cell, n;
+    int run, cell, n;
     std::size_t first;
   };
   std::vector<Block> blocks;
   std::size_t per_set = 0;
   for (std::size_t i = 0; i < cell.size(); per_set += count[i++]) {
     for (int done = 0; done < count[i]; done += kBlock) {
-      blocks.push_back({cell[i], std::min(kBlock, count[i] - done), per_set + done});
+      blocks.push_back({int(i), cell[i], std::min(kBlock, count[i] - done), per_set + done});
     }
   }
   const auto simulator = from_handle<const Model>(model);
   const auto map = from_handle<const Design>(design);
   const tiderace::Simulation shared = as_simulation(0, settings);
-  const std::vector<double> window = settings["window"];
+  const std::vector<tiderace::Recording> kinds = tiderace::as_recordings(recordings);
+  const bool by_trial = recording.size() == per_set;
+  const bool lapses = settings["lapses"];
   const tiderace::Key key = tiderace::key_from_name(stream);
   Rcpp::NumericVector rt(R_xlen_t(per_set * parameters.ncol()), NA_REAL);
   Rcpp::IntegerVector response(rt.size(), tiderace::kUnfinished);
@@ -55,9 +59,12 @@ Rcpp::List cpp_simulate(SEXP model, SEXP design, const Rcpp::NumericMatrix& para
     simulation.key = tiderace::derive(key, task);
     std::vector<double> inputs;
     if (!map->inputs(block.cell, free, inputs)) return;
+    const auto kind = [&](int i) -> const tiderace::Recording& {
+      return kinds[recording[by_trial ? block.first + i : block.run]];
+    };
     map->with_context(free, [&] {
-      tiderace::simulate_trials(*simulator, inputs, map->cells[block.cell].cell, simulation, window,
-                                times + first, responses + first);
+      tiderace::simulate_trials(*simulator, inputs, map->cells[block.cell].cell, simulation, kind,
+                                lapses, times + first, responses + first);
     });
   });
   std::replace_if(

@@ -32,10 +32,10 @@ class CourseModel final : public Model {
     simulate_course(Diffusion(parameters), course(parameters, cell), simulation, time, response);
   }
 
-  double density(const double* parameters, const Cell& cell, const Observations& observed,
-                 const Effort& effort, float* log_density) const override {
-    return course_density(Diffusion(parameters), course(parameters, cell), observed,
-                          effort.refinement, log_density);
+  void density(const double* parameters, const Cell& cell, const Observations& observed,
+               const Effort& effort, float* log_density, double* mass) const override {
+    course_density(Diffusion(parameters), course(parameters, cell), observed, effort.refinement,
+                   {log_density, mass});
   }
 
   void trace(const double* parameters, const Cell& cell, const Simulation& simulation, int steps,

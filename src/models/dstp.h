@@ -111,9 +111,10 @@ class DstpModel final : public Model {
     run_steps(stepper, bounded, time, response);
   }
 
-  double density(const double* parameters, const Cell& cell, const Observations& observed,
-                 const Effort& effort, float* log_density) const override {
-    return dstp_density(DstpParameters(parameters, cell), observed, effort.refinement, log_density);
+  void density(const double* parameters, const Cell& cell, const Observations& observed,
+               const Effort& effort, float* log_density, double* mass) const override {
+    dstp_density(DstpParameters(parameters, cell), observed, effort.refinement,
+                 {log_density, mass});
   }
 
   void trace(const double* parameters, const Cell& cell, const Simulation& simulation, int steps,

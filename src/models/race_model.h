@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "exact/race/density.h"
+#include "exact/race/intervals.h"
 #include "models/race_simulator.h"
 
 TIDERACE_LANES_BEGIN
@@ -38,18 +38,21 @@ class RaceModel final : public Model {
   }
 
   // Any refinement turns interpolation off.
-  double density(const double* parameters, const Cell& cell, const Observations& observed,
-                 const Effort& effort, float* log_density) const override {
+  void density(const double* parameters, const Cell& cell, const Observations& observed,
+               const Effort& effort, float* log_density, double* mass) const override {
     const std::vector<Accumulator> runners = accumulators(parameters, cell);
     const RaceDensity race(runners, non_decision(parameters, cell).mean, dont_know_);
     for (int r = 0; r < cell.responses; ++r) {
-      constexpr int kPadding = Observations::kPadding;
-      const int n = (observed.count[r] + kPadding - 1) / kPadding * kPadding;
-      const int begin = observed.begin[r];
-      race.log_density(r, observed.rt.data() + begin, n, effort.refinement == 0,
-                       log_density + begin);
+      const float* rt = observed.rt.data() + observed.begin[r];
+      float* out = log_density + observed.begin[r];
+      if (observed.resolution > 0) {
+        rounded_log_density(race, r, rt, observed.count[r], observed.resolution, effort.refinement,
+                            out);
+      } else {
+        race.log_density(r, rt, observed.padded_count(r), effort.refinement == 0, out);
+      }
     }
-    return race.mass(observed.lower, observed.upper);
+    for (const Interval& interval : observed.intervals) *mass++ = interval_mass(race, interval);
   }
 
  private:

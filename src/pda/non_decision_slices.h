@@ -21,6 +21,15 @@ struct NonDecisionSlices {
 
   double edge(double slices) const { return earliest + slices * width; }
 
+  // The probability of a non-decision time of at most `time`.
+  double below(double time) const {
+    if (width == 0) return time >= earliest ? 1 : 0;
+    double total = 0;
+    for (std::size_t slice = 0; slice < weight.size(); ++slice)
+      total += weight[slice] * std::clamp((time - edge(double(slice))) / width, 0.0, 1.0);
+    return total;
+  }
+
   double quantile(double p) const {
     std::size_t slice = 0;
     while (slice + 1 < weight.size() && p > weight[slice]) p -= weight[slice++];

@@ -19,28 +19,29 @@ class PdaModel final : public Model {
   PdaModel(std::shared_ptr<const Model> model, const PdaSettings& settings)
       : model_(std::move(model)), settings_(settings) {}
 
-  double density(const double* parameters, const Cell& cell, const Observations& observed,
-                 const Effort& effort, float* log_density) const override {
+  void density(const double* parameters, const Cell& cell, const Observations& observed,
+               const Effort& effort, float* log_density, double* mass) const override {
     const NonDecisionSlices delay(model_->non_decision(parameters, cell));
-    const bool closed = is_closed(observed);
     const Simulation simulation{settings_.n, settings_.step, horizon(observed, delay),
                                 settings_.published, effort.key};
     if (!(simulation.max_time > 0)) {
       std::fill_n(log_density, observed.rt.size(), kLogZero);
-      return closed ? 0 : 1;
+      for (const Interval& interval : observed.intervals)
+        *mass++ = interval.to > observed.horizon ? 1 : 0;
+      return;
     }
     Sample sample(*model_, parameters, cell, simulation);
     if (settings_.published) {
-      score(KernelDensity(std::move(sample), cell.responses, delay, simulation), observed,
-            log_density);
-      return 1;
+      weigh([&](int r, double rt) { return sample.responded_by(r, rt, delay); }, observed, mass);
+      const KernelDensity estimate(std::move(sample), cell.responses, delay, simulation);
+      // The kernel is wider than any clock's step.
+      score([&](int r, double rt) { return estimate.at(r, rt); }, observed, log_density);
+      return;
     }
     const SmoothDensity estimate(sample, cell.responses, delay);
-    score(estimate, observed, log_density);
-    // An open window also holds the unfinished trials. Borrowed trials can lift the total over 1.
-    const double by_upper = closed ? estimate.responded_by(observed.upper)
-                                   : std::max(estimate.responded_by(observed.slowest), 1.0);
-    return by_upper - estimate.responded_by(observed.lower);
+    weigh([&](int r, double rt) { return estimate.responded_by(r, rt); }, observed, mass);
+    score([&](int r, double rt) { return estimate.around(r, rt, observed.resolution); }, observed,
+          log_density);
   }
 
   std::vector<std::string> parameter_names(int responses) const override {
@@ -64,31 +65,44 @@ class PdaModel final : public Model {
   bool thread_safe() const override { return model_->thread_safe(); }
 
  private:
-  // A window that ends far past the data is treated as open, which bounds the cost. It can only
-  // lower the likelihood of parameters under which many trials are that slow.
-  static bool is_closed(const Observations& observed) {
-    return observed.upper <= 20 * observed.slowest;
-  }
-
   // The longest decision time that matters. A kernel reaches both ways and its bandwidth depends
   // on slower trials too, so the published method goes well past the slowest observation.
   float horizon(const Observations& observed, const NonDecisionSlices& delay) const {
     if (settings_.published) return float(observed.slowest + 0.75 - delay.earliest);
     // A spline is least sure at its end, so that is kept clear of the observations.
-    const float clear = 1.15F * observed.slowest;
-    const float last = is_closed(observed) ? std::max(clear, observed.upper) : clear;
-    return float(last - delay.earliest);
+    return float(std::max(1.15F * observed.slowest, observed.horizon) - delay.earliest);
   }
 
-  template <class Estimate>
-  static void score(const Estimate& estimate, const Observations& observed, float* log_density) {
+  // `responded_by(r, rt)` is the probability of response r by that time.
+  template <class Distribution>
+  void weigh(const Distribution& responded_by, const Observations& observed, double* mass) const {
+    for (const Interval& interval : observed.intervals) {
+      const auto by = [&](double rt) {
+        double total = 0;
+        for (int r = 0; r < int(observed.count.size()); ++r) {
+          if (interval.includes(r)) total += responded_by(r, rt);
+        }
+        return total;
+      };
+      if (interval.to <= observed.horizon) {
+        *mass++ = by(interval.to) - by(interval.from);
+        continue;
+      }
+      // This holds the unfinished trials too. Borrowed trials can lift the total over 1, and like a
+      // response, a timeout that was never simulated counts as half a trial.
+      *mass++ =
+          std::max(std::max(by(observed.slowest), 1.0) - by(interval.from), 0.5 / settings_.n);
+    }
+  }
+
+  template <class Density>
+  static void score(const Density& density_at, const Observations& observed, float* log_density) {
     const std::vector<float>& rt = observed.rt;
-    for (std::size_t r = 0; r < observed.begin.size(); ++r) {
+    for (int r = 0; r < int(observed.begin.size()); ++r) {
       const int first = observed.begin[r];
-      const int end = r + 1 < observed.begin.size() ? observed.begin[r + 1] : int(rt.size());
-      for (int i = first; i < end; ++i) {
+      for (int i = first; i < first + observed.padded_count(r); ++i) {
         const bool repeat = i > first && rt[i] == rt[i - 1];
-        log_density[i] = repeat ? log_density[i - 1] : float(estimate.at(int(r), rt[i]));
+        log_density[i] = repeat ? log_density[i - 1] : float(density_at(r, rt[i]));
       }
     }
     for (std::size_t i = 0; i < rt.size(); i += kLanes) {

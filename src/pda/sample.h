@@ -8,6 +8,8 @@
 #include <cstring>
 #include <vector>
 
+#include "pda/non_decision_slices.h"
+
 TIDERACE_LANES_BEGIN
 
 struct Sample {
@@ -33,6 +35,15 @@ struct Sample {
 
   TIDERACE_INLINE Mask finished(int first) const {
     return (responses_from(first) >= 0.0F) & (load(&time[first]) <= horizon);
+  }
+
+  // The share of the trials that give this response by `rt`, with no smoothing.
+  double responded_by(int wanted, double rt, const NonDecisionSlices& delay) const {
+    double total = 0;
+    for (int i = 0; i < n; ++i) {
+      if (response[i] == wanted) total += delay.below(rt - time[i]);
+    }
+    return total / n;
   }
 
   // Counts finished trials by response and, within it, by the whole part of `position(time)`.

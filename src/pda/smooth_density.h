@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "exact/gauss.h"
 #include "pda/decision_times.h"
 #include "pda/non_decision_slices.h"
 
@@ -12,7 +13,7 @@ TIDERACE_LANES_BEGIN
 class SmoothDensity {
  public:
   SmoothDensity(const Sample& sample, int responses, const NonDecisionSlices& delay)
-      : decisions_(sample, responses), delay_(delay), responses_(responses) {}
+      : decisions_(sample, responses), delay_(delay) {}
 
   double at(int response, double rt) const {
     const double longest = rt - delay_.earliest;
@@ -35,14 +36,30 @@ class SmoothDensity {
     return total / delay_.width;
   }
 
-  // The probability of any response by `rt`.
-  double responded_by(double rt) const {
+  // The mean density over `width`, which may be zero, around `rt`.
+  double around(int response, double rt, double width) const {
+    constexpr int kPoints = 4;
+    if (width == 0) return at(response, rt);
+    // Without a wider non-decision time to blur it, the density may have a spike within the width.
+    if (delay_.edge(double(delay_.weight.size())) - delay_.earliest < width) {
+      return (responded_by(response, rt + width / 2) - responded_by(response, rt - width / 2)) /
+             width;
+    }
+    const GaussRules::Point* rule = GaussRules::get(kPoints);
+    double total = 0;
+    for (int k = 0; k < kPoints; ++k)
+      total += rule[k].weight * at(response, rt + width * (rule[k].at - 0.5));
+    return total;
+  }
+
+  // The probability of this response by `rt`.
+  double responded_by(int response, double rt) const {
     const int points = delay_.width > 0 && delay_.weight.size() == 1 ? 32 : 1;
     double total = 0;
     for (std::size_t slice = 0; slice < delay_.weight.size(); ++slice) {
       for (int point = 0; point < points; ++point) {
         const double time = rt - delay_.edge(double(slice) + (point + 0.5) / points);
-        for (int r = 0; r < responses_; ++r) total += delay_.weight[slice] * decided_by(r, time);
+        total += delay_.weight[slice] * decided_by(response, time);
       }
     }
     return total / points;
@@ -55,7 +72,6 @@ class SmoothDensity {
 
   DecisionTimes decisions_;
   const NonDecisionSlices& delay_;
-  int responses_;
 };
 
 TIDERACE_LANES_END

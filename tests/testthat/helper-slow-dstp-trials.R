@@ -9,7 +9,12 @@ dstp_trials <- function(rt, correct = TRUE, congruency = "incongruent", rt_range
     response = factor(ifelse(correct, "left", "right"), sides)
   )
   codes <- rlang::set_names(unique(as.character(congruency)))
-  suppressMessages(as_trials(data, congruency_codes = codes, unit = "s", rt_range = rt_range))
+  exact_rts(suppressMessages(as_trials(
+    data,
+    congruency_codes = codes,
+    unit = "s",
+    rt_range = rt_range
+  )))
 }
 
 # Both responses at each time, the correct ones first.
@@ -47,7 +52,7 @@ dstp_log_density <- function(parameters, trials, refinement = 0, lapse = 0) {
 
 # Draws from a model's default priors, one set a row.
 dstp_prior_draws <- function(model, n, seed) {
-  free <- model$parameters[names(model$parameters) != "lapse"]
+  free <- model$parameters[!names(model$parameters) %in% c("lapse", "omit")]
   withr::with_seed(
     seed,
     vapply(

@@ -172,7 +172,8 @@ slow_log_density <- function(
     }
     by_end <- if (is.finite(window[2])) slow_share_before(passage, p, last) else 1
     inside <- by_end - slow_share_before(passage, p, window[1])
-    log((1 - lapse) * density + lapse / (2 * (last - window[1]))) -
+    guess <- if (is.finite(window[2])) 1 / diff(window) else 18 / (3 + rt - window[1])^3
+    log((1 - lapse) * density + lapse * guess / 2) -
       log((1 - lapse) * inside + lapse)
   }
   fine <- on_lattice(2 * cells)
@@ -196,8 +197,11 @@ course_trials <- function(rt, correct, congruency = "incongruent", window = c(0,
     correct = correct,
     congruency = c(rep(congruency, length(rt)), "congruent", "incongruent")
   )
-  suppressMessages(suppressWarnings(as_trials(data, unit = "s", rt_range = window)))
+  exact_rts(suppressMessages(suppressWarnings(as_trials(data, unit = "s", rt_range = window))))
 }
+
+# The slow solvers and the reference values take RTs as exact, though Ulrich's are on a 60 Hz clock.
+exact_rts <- function(trials) structure(trials, resolution = 0)
 
 course_log_density <- function(model, parameters, rt, correct = TRUE, ..., refinement = 0) {
   trials <- course_trials(rt, correct, ...)
@@ -270,8 +274,11 @@ course_prior_names <- c(
   "dmc_full_literal"
 )
 
-prior_log_likelihoods <- function(name, n, ..., lapse = 0.001) {
-  trials <- tiderace::ulrich_flanker[tiderace::ulrich_flanker$subject == 3, ]
+prior_log_likelihoods <- function(name, n, ..., lapse = 0.001, resolution = 0) {
+  trials <- structure(
+    tiderace::ulrich_flanker[tiderace::ulrich_flanker$subject == 3, ],
+    resolution = resolution
+  )
   draws <- withr::with_seed(1, course_prior_draws(name, n))
   model <- course_model(sub("_.*", "", name), draws[1, ], lapse)
   log_likelihood(model, trials, draws, ..., threads = 1)

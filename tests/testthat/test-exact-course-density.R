@@ -27,10 +27,12 @@ test_that("densities integrate to 1 across the prior", {
 
 test_that("prior draws are finite and change little at the finest level", {
   for (name in course_prior_names) {
-    usual <- prior_log_likelihoods(name, 300)
-    finest <- prior_log_likelihoods(name, 300, lik_exact(refinement = 3))
-    expect_true(all(is.finite(usual)))
-    expect_lt(max(abs(usual - finest)), 0.5)
+    for (resolution in list(0, NULL)) {
+      usual <- prior_log_likelihoods(name, 300, resolution = resolution)
+      finest <- prior_log_likelihoods(name, 300, lik_exact(refinement = 3), resolution = resolution)
+      expect_true(all(is.finite(usual)))
+      expect_lt(max(abs(usual - finest)), 0.5)
+    }
   }
 })
 

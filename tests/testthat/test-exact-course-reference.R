@@ -82,7 +82,7 @@ test_that("SSP and DMC match independently computed log-likelihoods", {
       function(i) {
         parameters <- unlist(table[i, setdiff(names(table), c("fit", "subject", "expected"))])
         parameters <- parameters[!is.na(parameters)]
-        trials <- ulrich_flanker[ulrich_flanker$subject == table$subject[i], ]
+        trials <- exact_rts(flanker_subjects(table$subject[i]))
         log_likelihood(course_model(family, parameters, 0.001), trials, parameters)
       },
       0

@@ -79,7 +79,7 @@ test_that("a biased start matches the slow solver for either stimulus", {
     stimulus = c("left", "right"),
     congruency = c("congruent", "incongruent")
   )
-  trials <- suppressMessages(as_trials(data, unit = "s"))
+  trials <- suppressMessages(as_trials(data, unit = "s", resolution = 0))
   for (z in c(0.3, 0.995)) {
     ours <- log_likelihood(course_model("dmc", dmc), trials, c(dmc, z = z), pointwise = TRUE)
     for (stimulus in c("left", "right")) {

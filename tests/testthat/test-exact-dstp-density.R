@@ -44,7 +44,7 @@ test_that("log-likelihoods of real data match a finite-volume solver", {
       absent <- c("subject", "expected", if (simple) c("s_v", "s_z", "s_ter"))
       log_likelihood(
         model_dstp(variant = if (simple) "simple" else "full"),
-        ulrich_flanker[ulrich_flanker$subject == row[["subject"]], ],
+        exact_rts(flanker_subjects(row[["subject"]])),
         row[!names(row) %in% absent]
       )
     },

@@ -15,15 +15,19 @@ test_that("a trial contributes its density, mixed with lapses and cut to the win
   mass <- function(from, to) {
     integrate(function(t) series_density(t, TRUE) + series_density(t, FALSE), from, to)$value
   }
-  expected <- function(mass, length) {
-    log((0.95 * series_density(data$rt, data$correct) + 0.05 / (2 * length)) / (0.95 * mass + 0.05))
+  expected <- function(mass, guess) {
+    log((0.95 * series_density(data$rt, data$correct) + 0.05 * guess / 2) / (0.95 * mass + 0.05))
   }
   score <- function(window) {
     trials <- as_trials(data, rt_range = window)
     log_likelihood(simple_ddm(fixed = c(lapse = 0.05)), trials, values, pointwise = TRUE)
   }
-  expect_equal(score(c(0.35, 0.8)), expected(mass(0.35, 0.8), 0.45), tolerance = 1e-3)
-  expect_equal(score(c(0.35, Inf)), expected(mass(0.35, 20), 0.35), tolerance = 1e-3)
+  expect_equal(score(c(0.35, 0.8)), expected(mass(0.35, 0.8), 1 / 0.45), tolerance = 1e-3)
+  expect_equal(
+    score(c(0.35, Inf)),
+    expected(mass(0.35, 20), 18 / (3 + data$rt - 0.35)^3),
+    tolerance = 1e-3
+  )
 })
 
 test_that("batches, single calls, pointwise values and subjects all add up", {
@@ -37,7 +41,7 @@ test_that("batches, single calls, pointwise values and subjects all add up", {
     batch,
     tolerance = 1e-5
   )
-  open <- new_trials(trials, rt_range = c(0, Inf))
+  open <- exact_rts(new_trials(trials, rt_range = c(0, Inf)))
   mixed <- open[order(open$rt), ]
   each <- unsplit(
     lapply(split(mixed, mixed$subject), function(x) {
@@ -45,7 +49,9 @@ test_that("batches, single calls, pointwise values and subjects all add up", {
     }),
     mixed$subject
   )
-  expect_equal(log_likelihood(simple_ddm(), mixed, values, pointwise = TRUE), each)
+  # Together they share one solution, whose grid reaches to the slower subject's slowest trial.
+  together <- log_likelihood(simple_ddm(), mixed, values, pointwise = TRUE)
+  expect_lt(max(abs(together - each)), 1e-3)
 })
 
 test_that("changed trials are never answered from the cache", {

@@ -42,7 +42,7 @@ test_that("formulas give a simulator one value a cell", {
 test_that("a drift function takes the variant that its priors imply", {
   free <- function(...) {
     model <- model_custom(drift = function(t, parameters, cell) 0, ...)
-    setdiff(model_parameters(model)$parameter, c("a", "ter", "z", "lapse"))
+    setdiff(model_parameters(model)$parameter, c("a", "ter", "z", "lapse", "omit"))
   }
   expect_identical(free(fixed = c(v = 1)), "v")
   expect_setequal(free(fixed = c(s_v = 0.1)), c("s_v", "s_z", "s_ter"))

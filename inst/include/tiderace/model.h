@@ -36,17 +36,36 @@ struct Simulation {
   std::uint64_t key = 0;   // the result is a function of the parameters and this key alone
 };
 
-// The observed trials of one cell. Response r has count[r] sorted times from rt[begin[r]], padded
-// to a multiple of kPadding by repeating the last, so that kernels need no remainder loop.
+// The response times above `from` and up to `to`, of one response or of all. Only the latter may
+// have no end, and it then includes the trials that never finish.
+struct Interval {
+  static constexpr int kAnyResponse = -1;
+
+  bool includes(int other) const { return response == kAnyResponse || response == other; }
+
+  int response;
+  float from;
+  float to;
+};
+
+// What the trials of one cell ask of a model: densities at some times, and the probabilities of
+// some intervals. Response r has count[r] increasing times from rt[begin[r]], padded to a multiple
+// of kPadding by repeating the last, so that kernels need no remainder loop.
 struct Observations {
   static constexpr int kPadding = 16;
+
+  int padded_count(int response) const {
+    return (count[response] + kPadding - 1) / kPadding * kPadding;
+  }
+
   std::vector<float> rt;
   std::vector<int> begin;
   std::vector<int> count;
-  float fastest = 0;
-  float slowest = 0;
-  float lower = 0;  // the window that the data were cut to
-  float upper = 0;  // may be infinite
+  float resolution = 0;  // if positive, each density is the mean over this width around its time
+  std::vector<Interval> intervals;
+  int trials = 0;     // that these stand for; a solver's error adds up over them
+  float slowest = 0;  // the latest time that any trial is known to have reached
+  float horizon = 0;  // no earlier than `slowest`. An interval that ends later may count as endless
 };
 
 struct Effort {
@@ -73,11 +92,11 @@ class Model {
   virtual void simulate(const double* parameters, const Cell& cell, const Simulation& simulation,
                         float* time, int* response) const = 0;
 
-  // Writes the log density, never NaN, at each of observed.rt, padding included, and returns the
-  // probability of a response time inside the window (above its lower end, if it has no upper).
-  virtual double density(const double* /*parameters*/, const Cell& /*cell*/,
-                         const Observations& /*observed*/, const Effort& /*effort*/,
-                         float* /*log_density*/) const {
+  // Writes the log density, never NaN, at each of observed.rt, padding included, and the
+  // probability of each of observed.intervals.
+  virtual void density(const double* /*parameters*/, const Cell& /*cell*/,
+                       const Observations& /*observed*/, const Effort& /*effort*/,
+                       float* /*log_density*/, double* /*mass*/) const {
     throw std::logic_error("This model has no exact likelihood.");
   }
 

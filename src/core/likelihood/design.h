@@ -18,7 +18,7 @@ struct Design {
   };
   struct Mapped {
     Cell cell;
-    std::vector<double> offset;  // one per input: the model's, then the lapse rate
+    std::vector<double> offset;  // one per input: the model's, then those of Attention
     std::vector<Term> terms;
   };
 

@@ -1,4 +1,5 @@
-// The likelihood of trials under a model: its densities, mixed with lapses and cut to the window.
+// The likelihood of trials under a model: the one place that composes its densities and masses with
+// lapses, omissions, deadlines, rounding and cuts. See Recording.
 #pragma once
 
 #include <memory>
@@ -6,17 +7,10 @@
 
 #include "core/likelihood/design.h"
 #include "core/likelihood/likelihood.h"
+#include "core/likelihood/outcomes.h"
 #include "kernels.h"
 
 namespace tiderace {
-
-struct Trials {
-  std::vector<double> rt;
-  std::vector<int> response;
-  std::vector<int> cell;
-  double lower = 0;
-  double upper = 0;
-};
 
 struct Scoring {
   bool noisy = false;
@@ -42,22 +36,22 @@ class TrialLikelihood final : public Likelihood {
   int size() const { return size_; }
 
  private:
-  struct Block {
-    int cell;
-    Observations observed;
-    std::vector<int> trial;  // the trial at each position of observed.rt; -1 in the padding
+  // Reused from cell to cell.
+  struct Scratch {
+    std::vector<double> inputs;
+    std::vector<float> log_density;
+    std::vector<double> mass;
   };
 
-  double score(const Block& block, const std::vector<double>& inputs, const Effort& effort,
-               float* log_density) const;
+  double score(const Outcomes& outcomes, const Effort& effort, Scratch& scratch,
+               double* pointwise) const;
 
   std::shared_ptr<const Model> model_;
   std::shared_ptr<const Design> design_;
   Scoring scoring_;
   const Kernels& kernels_;
-  std::vector<Block> blocks_;
+  std::vector<Outcomes> cells_;
   int size_;
-  double window_length_;
 };
 
 }  // namespace tiderace

@@ -18,20 +18,51 @@ double draw_non_decision(const NonDecision& time, Random& random) {
   return time.width > 0 ? time.mean + time.width * (random.uniform() - 0.5) : time.mean;
 }
 
+struct Attempt {
+  double rt;
+  int response;
+};
+
+// Turns a model's attempt into what is recorded, or returns false if it is cut from the data.
+bool record(Attempt& attempt, const Recording& recording, const Attention& attention, int responses,
+            Random& random) {
+  if (attention.lapse > 0 && random.uniform() < attention.lapse) {
+    attempt.rt = recording.guesses.outlasted_by(1 - random.uniform());
+    attempt.response = random.below(responses);
+  }
+  const bool omitted =
+      recording.has_deadline() && attention.omit > 0 && random.uniform() < attention.omit;
+  if (omitted || attempt.response == kUnfinished || attempt.response == recording.withheld ||
+      attempt.rt > recording.deadline) {
+    attempt = {std::numeric_limits<double>::quiet_NaN(), kUnfinished};
+    return recording.has_deadline() || std::isinf(recording.upper);
+  }
+  const bool inside = attempt.rt > recording.lower && attempt.rt <= recording.upper;
+  attempt.rt = recording.rounded(attempt.rt);
+  return inside;
+}
+
 }  // namespace
 
 void simulate_trials(const Model& model, const std::vector<double>& inputs, const Cell& cell,
-                     Simulation simulation, const std::vector<double>& window, double* rt,
-                     int* response) {
+                     Simulation simulation, const std::function<const Recording&(int)>& recording,
+                     bool lapses, double* rt, int* response) {
   constexpr int kRounds = 40;
   constexpr int kLargestRound = 1 << 16;
   const int wanted = simulation.n;
   std::fill_n(rt, wanted, std::numeric_limits<double>::quiet_NaN());
   std::fill_n(response, wanted, kUnfinished);
   const NonDecision non_decision = model.non_decision(inputs.data(), cell);
-  const bool closed = !window.empty() && std::isfinite(window[1]);
-  const double lapse = closed ? inputs.back() : 0;
-  if (closed) simulation.max_time = float(window[1] + 0.5 * non_decision.width) + simulation.step;
+  Attention attention(inputs);
+  if (!lapses) attention.lapse = 0;
+  double latest = 0;  // no response time beyond it needs to be known
+  for (int i = 0; i < wanted; ++i) {
+    const Recording& own = recording(i);
+    const double end = own.has_deadline() ? own.deadline : own.upper;
+    latest = std::max(latest, std::isfinite(end) ? end + 0.5 * non_decision.width + simulation.step
+                                                 : simulation.max_time);
+  }
+  simulation.max_time = float(latest);
   Random random(simulation.key);
   std::vector<float> time;
   std::vector<int> choice;
@@ -48,18 +79,10 @@ void simulate_trials(const Model& model, const std::vector<double>& inputs, cons
     model.simulate(inputs.data(), cell, simulation, time.data(), choice.data());
     tried += simulation.n;
     for (int i = 0; i < simulation.n && kept < wanted; ++i) {
-      double total = time[i] + draw_non_decision(non_decision, random);
-      if (lapse > 0 && random.uniform() < lapse) {
-        total = window[0] + (window[1] - window[0]) * random.uniform();
-        choice[i] = random.below(cell.responses);
-      }
-      const bool finished = choice[i] != kUnfinished;
-      if (finished && (window.empty() || (total > window[0] && total <= window[1]))) {
-        rt[kept] = total;
-        response[kept++] = choice[i];
-      } else if (window.empty()) {
-        ++kept;
-      }
+      Attempt attempt{time[i] + draw_non_decision(non_decision, random), choice[i]};
+      if (!record(attempt, recording(kept), attention, cell.responses, random)) continue;
+      rt[kept] = attempt.rt;
+      response[kept++] = attempt.response;
     }
   }
 }

@@ -35,13 +35,13 @@ class CourseSolver {
     if (course.varies()) course.mark_turns(shape_);
   }
 
-  double density(float* log_density) {
+  void density(const Answers& answers) {
     if (problem_.starts == 0) {
       for (float* side : passage_.log_density) {
         std::fill_n(side, kNodeBlock, Passage::kLowestLogDensity);
       }
       return observe_passage(TimeGrid(shape_, kNodeBlock), passage_, non_decision_, observed_, 0,
-                             log_density);
+                             answers);
     }
     // A transient that sweeps a range of starts over a bound makes the first milliseconds lumpy.
     const bool sweeps =
@@ -54,17 +54,17 @@ class CourseSolver {
         step = 0.6F * grid.step;
         continue;
       }
-      if (sound || !problem_.course.varies()) return observe(grid, sharp_, log_density);
+      if (sound || !problem_.course.varies()) return observe(grid, sharp_, answers);
       if (excess < 1) {
         mend_tails(grid);
-        return observe(grid, sharp_, log_density);
+        return observe(grid, sharp_, answers);
       }
       step = grid.step * std::clamp(0.85F * std::pow(excess, -0.22F), 0.4F, 0.75F);
       if (excess > 300 || step < 0.15F / fineness_) break;
     }
     const TimeGrid grid(shape_, march_nodes());
     march(grid);
-    return observe(grid, true, log_density);
+    return observe(grid, true, answers);
   }
 
  private:
@@ -177,7 +177,7 @@ class CourseSolver {
   }
 
   // Only a `doubtful` solution, or one whose mass looks too high, is worth a careful integral.
-  double observe(const TimeGrid& grid, bool doubtful, float* log_density) {
+  void observe(const TimeGrid& grid, bool doubtful, const Answers& answers) {
     const bool edge = problem_.has_edge();
     Real mass = 0.0F;
     for (int i = 0; i < grid.size; i += kLanes) {
@@ -194,7 +194,7 @@ class CourseSolver {
       }
     }
     if (doubtful || sum(mass) + passage_.atom[0] + passage_.atom[1] > 1.01F) normalise(grid);
-    return observe_passage(grid, passage_, non_decision_, observed_, refinement_, log_density);
+    observe_passage(grid, passage_, non_decision_, observed_, refinement_, answers);
   }
 
   // The mass may never exceed 1, and must reach it when nothing can have survived.
@@ -225,12 +225,11 @@ class CourseSolver {
   float excess_[2][kMaxNodes];
 };
 
-inline double course_density(const Diffusion& diffusion, const Course& course,
-                             const Observations& observed, int refinement, float* log_density) {
+inline void course_density(const Diffusion& diffusion, const Course& course,
+                           const Observations& observed, int refinement, const Answers& answers) {
   // Errors add up over trials, so a large cell gets a finer solution.
-  const int trials = observed.count[0] + observed.count[1];
-  const int level = refinement + int(trials > 2000) + int(trials > 20000);
-  return CourseSolver(diffusion, course, observed, level).density(log_density);
+  const int level = refinement + int(observed.trials > 2000) + int(observed.trials > 20000);
+  CourseSolver(diffusion, course, observed, level).density(answers);
 }
 
 TIDERACE_LANES_END

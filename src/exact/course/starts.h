@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "exact/course/gauss.h"
 #include "exact/course/outlook.h"
+#include "exact/gauss.h"
 
 TIDERACE_LANES_BEGIN
 

@@ -5,6 +5,7 @@
 #include <tiderace/lane_math.h>
 #include <tiderace/model.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 
@@ -52,16 +53,21 @@ inline void solve(const Processes& p, const Resolution& resolution, const TimeGr
   add_switched(p, integral, passage);
 }
 
+// Returns the largest of the masses.
 inline double observe(const DstpParameters& parameters, const Observations& observed,
-                      int refinement, float* log_density) {
+                      int refinement, const Answers& answers) {
   const NonDecision& time = parameters.response.non_decision;
   const Processes processes(parameters);
   // Errors add up over trials, and with this many the solver is the smaller part of the cost.
-  const Resolution resolution(processes, refinement + (observed.rt.size() > 2000 ? 1 : 0));
+  const Resolution resolution(processes, refinement + (observed.trials > 2000 ? 1 : 0));
   const TimeGrid grid = resolution.grid(time, observed);
   Passage passage;
   solve(processes, resolution, grid, passage);
-  return observe_passage(grid, passage, time, observed, refinement, log_density);
+  observe_passage(grid, passage, time, observed, refinement, answers);
+  double most = 0;
+  for (std::size_t k = 0; k < observed.intervals.size(); ++k)
+    most = std::max(most, answers.mass[k]);
+  return most;
 }
 
 }  // namespace dstp
@@ -69,20 +75,21 @@ inline double observe(const DstpParameters& parameters, const Observations& obse
 // Keeps the contract of Model::density(). A mass above 1 shows that a cap on the resolution has
 // hidden something. The cell is then solved again more finely, and any excess is divided out. Past
 // that, the density is given as zero, which unlike a wrong one cannot attract a sampler.
-inline double dstp_density(const DstpParameters& parameters, const Observations& observed,
-                           int refinement, float* log_density) {
+inline void dstp_density(const DstpParameters& parameters, const Observations& observed,
+                         int refinement, const Answers& answers) {
   constexpr double kSuspect = 1.002;
   constexpr double kHopeless = 1.5;
-  double mass = dstp::observe(parameters, observed, refinement, log_density);
+  double mass = dstp::observe(parameters, observed, refinement, answers);
   if (mass > kSuspect && mass < kHopeless && refinement < Effort::kFinest) {
-    mass = dstp::observe(parameters, observed, refinement + 1, log_density);
+    mass = dstp::observe(parameters, observed, refinement + 1, answers);
   }
-  if (mass <= 1) return mass;
+  if (mass <= 1) return;
   const float excess = mass < kHopeless ? float(std::log(mass)) : 0;
   for (std::size_t i = 0; i < observed.rt.size(); i += kLanes) {
-    store(mass < kHopeless ? load(log_density + i) - excess : kLogZero, log_density + i);
+    float* log_density = answers.log_density + i;
+    store(mass < kHopeless ? load(log_density) - excess : kLogZero, log_density);
   }
-  return 1;
+  for (std::size_t k = 0; k < observed.intervals.size(); ++k) answers.mass[k] /= mass;
 }
 
 TIDERACE_LANES_END

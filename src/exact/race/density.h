@@ -28,6 +28,9 @@ class RaceDensity {
     }
   }
 
+  int responses() const { return size() + int(!between_.empty()); }
+  float ter() const { return ter_; }
+
   // The log density of a response at n sorted, padded times. "Don't know" follows the accumulators.
   void log_density(int response, const float* rt, int n, bool interpolate, float* out) const {
     const int early = int(std::upper_bound(rt, rt + n, ter_) - rt);
@@ -42,6 +45,15 @@ class RaceDensity {
       exact(out + first, n - first);
     }
     std::fill_n(out, early, kLogZero);
+  }
+
+  // The same at padded times in any order.
+  void unsorted_log_density(int response, const float* rt, int n, float* out) const {
+    for (int i = 0; i < n; i += kLanes) {
+      store(inverse_time(load(rt + i)), out + i);
+      at_inverse_times(response, out + i, kLanes);
+      store(select(load(rt + i) > ter_, load(out + i), kLogZero), out + i);
+    }
   }
 
   // The probability of a response between two times, from the log probabilities that the race

@@ -1,0 +1,78 @@
+# Checkpoints of format 1 (tiderace 0.1.0). A file is named by a hash of its request as that release
+# laid it out, and holds nothing else that says what it was for.
+
+# Copies a task's result or state to its current name, if this release would compute it alike.
+# Otherwise returns the reason why not; NA if it was copied, or nothing was saved.
+adopt_format_1 <- function(task) {
+  for (old_priors in c(FALSE, TRUE)) {
+    file <- file.path(dirname(task$file), format_1_name(task, old_priors))
+    kind <- Find(function(kind) file.exists(paste0(file, ".", kind)), c("result", "state"))
+    if (is.null(kind)) {
+      next
+    }
+    reason <- if (old_priors) "its default priors have changed" else format_1_change(task, kind)
+    saved <- if (is.na(reason)) read_checkpoint(file, kind)
+    if (!is.null(saved)) {
+      write_checkpoint(
+        task$file,
+        kind,
+        if (kind == "result") adopted_result(saved, task) else saved
+      )
+    }
+    return(if (is.na(reason)) reason else paste("saved by tiderace 0.1.0, and", reason))
+  }
+  NA_character_
+}
+
+format_1_change <- function(task, kind) {
+  recording <- vctrs::vec_rbind(!!!lapply(task_trials(task), `[[`, ".recording"))
+  exact <- !task$likelihood$simulated
+  published <- identical(task$likelihood$preset, "published")
+  tide <- inherits(task$sampler, "tiderace_tide")
+  changes <- c(
+    "it took rounded RTs as exact" = any(recording$resolution > 0) && !published,
+    "it did not allow for undeclared cuts" = any(recording$anchor),
+    "its slowest trial set the density of lapses" = any(is.infinite(recording$guess_to)) &&
+      !published,
+    "its solver has changed" = exact && isTRUE(task$model$kernel[["name"]] %in% c("dmc", "dstp")),
+    "it kept no record of the model's helpers" = inherits(task$model, "tiderace_custom"),
+    "it did not measure the simulated likelihood's bias" = !exact && !published,
+    "it was unfinished under a sampler that has changed" = kind == "state" && !tide
+  )
+  names(which(changes))[1]
+}
+
+# Its error cannot be taken apart, so none of it may shrink with further runs.
+adopted_result <- function(result, task) {
+  result <- migrate_result(result)
+  if (inherits(task$sampler, "tiderace_tempered")) {
+    result[c("se", "systematic")] <- list(0, result$se)
+  }
+  result
+}
+
+# With `old_priors`, default priors are those of 0.1.0.
+format_1_name <- function(task, old_priors) {
+  trials <- task_trials(task)
+  recording <- trials[[1]]$.recording
+  settings <- task$design$settings
+  if (!"omit" %in% task$model$kernel[["names"]]) {
+    settings$omit <- NULL
+  }
+  stable_hash(list(
+    kernel_identity(task$model$kernel),
+    task$model[c("formulas", "preset", "constants", "coding", "factors")],
+    list(
+      coding = task$design$coding[c("sided", "accumulators", "dont_know", "responses")],
+      settings = if (old_priors) format_1_priors(settings, task$model) else settings
+    ),
+    lapply(trials, function(x) sorted_columns(x[names(x) != ".recording"])),
+    c(
+      list(window = c(recording$guess_from[[1]], recording$guess_to[[1]])),
+      task[c("likelihood", "sampler", "stream")]
+    ),
+    lapply(task$starts, `[[`, "draws")
+  ))
+}
+
+format_1_priors <- function(settings, model) settings

@@ -1,0 +1,216 @@
+// The response times of one response: its passage density, spread by the non-decision time and by
+// the step of the clock.
+#pragma once
+
+#include <tiderace/model.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "exact/gauss.h"
+#include "exact/interpolation.h"
+#include "exact/passage/uniform.h"
+#include "exact/passage/window.h"
+
+TIDERACE_LANES_BEGIN
+
+// Decision times by response. Log densities are finite, at least kLowestLogDensity, and smooth
+// from node to node however low they go. The mass before the first node is extrapolated from the
+// first three, so atoms do not include it.
+struct Passage {
+  static constexpr float kLowestLogDensity = -1e12F;
+  alignas(64) float log_density[2][kMaxNodes];
+  float atom[2] = {0, 0};  // the probability of a response at time zero
+  // If positive, the distance from the nearest start to each bound in units of the noise. It makes
+  // the extrapolation to time zero exact in the limit.
+  float head_start[2] = {0, 0};
+};
+
+class ResponseDensity {
+ public:
+  // `resolution` is as in Observations.
+  ResponseDensity(const TimeGrid& grid, const NodeValues& times, const Passage& passage,
+                  int response, const NonDecision& time, float resolution, int refinement)
+      : curve_(grid, passage.log_density[response], passage.head_start[response]),
+        pieces_(curve_, times, least_parts(time, resolution) + refinement),
+        time_(time),
+        resolution_(resolution),
+        atom_(passage.atom[response]),
+        refinement_(refinement) {}
+
+  ResponseDensity(const ResponseDensity&) = delete;
+
+  // The log density at increasing, padded times.
+  void write(const float* rt, int count, float* result) const {
+    if (count == 0) return;
+    time_.sd > 0 ? write_normal(rt, count, result) : write_uniform(rt, count, result);
+  }
+
+  // Leaves out decisions after the last node.
+  double mass(const WindowWeight& weight) const {
+    return spread_mass(weight) + (atom_ > 0 ? double(atom_) * weight(0.0F)[0] : 0);
+  }
+
+  // Leaves out the atom too.
+  double spread_mass(const WindowWeight& weight) const {
+    const float first = curve_.grid.shape.first;
+    const double head = std::exp(double(curve_.head_log_mass(first)[0]));
+    return weight.mass(pieces_) + head * weight(first)[0];
+  }
+
+  // The mass after the last node, were the density to keep falling as it does there.
+  double tail() const {
+    const TimeGrid& grid = curve_.grid;
+    const PassagePiece piece = pieces_.one(pieces_.count - 2);
+    const double decay = -piece.slope[0];
+    return decay > 0 ? std::exp(double(piece.log_density(grid.shape.last)[0])) / decay
+                     : std::numeric_limits<double>::infinity();
+  }
+
+ private:
+  // Under this width, in seconds, the mean over it is the density at its middle.
+  static constexpr float kNoWidth = 2e-4F;
+  // A log density or mass too low to matter beside the lapses.
+  static constexpr float kLogRare = -10;
+  // A narrow width does not average out the ripple of the pieces. On a clock, what one step gains
+  // by it the next step loses.
+  static int least_parts(const NonDecision& time, float resolution) {
+    if (time.sd > 0) return time.sd < 0.01F ? 4 : 2;
+    if (time.width >= 0.02F) return 3;
+    return resolution >= 0.008F ? 4 : std::max(time.width, resolution) > kNoWidth ? 8 : 2;
+  }
+
+  void write_normal(const float* rt, int count, float* result) const {
+    const TruncatedNormal normal(time_);
+    const NormalConvolution convolution(pieces_, normal);
+    const float half = 0.5F * resolution_;
+    const float edge = std::max(time_.lower, std::min(rt[0], time_.mean) - 4 * time_.sd);
+    read(rt, count, result, edge - half, [&](Real t) {
+      const auto density = [&](Real x) { return convolution.log_density(x); };
+      return mean_before(t + edge, resolution_, density, t + (edge - half),
+                         abs(t + (edge - half - time_.lower)) < half);
+    });
+    add_atom(rt, count, result, [&](Real t) {
+      return half > 0 ? log_or_zero(normal.mass(t - half, t + half) / resolution_)
+                      : normal.log_density(t);
+    });
+  }
+
+  // The non-decision time and the rounding error are both uniform. The wider is integrated exactly,
+  // so no spike of the passage density, however narrow, can count for more than its mass.
+  void write_uniform(const float* rt, int count, float* result) const {
+    const float wide = std::max(time_.width, resolution_);
+    const float narrow = std::min(time_.width, resolution_);
+    const float reach = 0.5F * (wide + narrow);
+    const float log_width = std::log(std::max(wide, 1e-30F));
+    if (wide > kNoWidth) {
+      const PassageCumulative cumulative(pieces_);
+      // Decisions that take next to no time give the density a corner at each end of `wide`.
+      const bool corners = narrow > kNoWidth && cumulative.log_mass(0.0F, narrow)[0] > kLogRare;
+      const float near = corners ? 0.75F * narrow : -1;
+      read(rt, count, result, time_.mean - reach, [&](Real t) {
+        const auto density = [&](Real x) { return cumulative.log_mass(x - wide, x) - log_width; };
+        return mean_before(t, narrow, density, t + (time_.mean - reach),
+                           (abs(t - near) < near) | (abs(t - (wide + near)) < near));
+      });
+    } else {
+      read(rt, count, result, time_.mean, [&](Real t) { return curve_.log_density(t); });
+    }
+    add_atom(rt, count, result, [&](Real t) {
+      const Real overlap = (reach - abs(t - time_.mean)) / std::max(narrow, 1e-12F);
+      return log_or_zero(min(overlap, 1.0F)) - log_width;
+    });
+  }
+
+  static TIDERACE_INLINE Real log_or_zero(Real x) { return select(x > 0.0F, log(x), kLogZero); }
+
+  // The log of the mean of exp(log_density) from t - width to t, for the clock's step around `rt`.
+  // A Gauss rule serves unless it finds the density rough or there is a `corner`; such a step is
+  // integrated exactly, at many times the cost.
+  template <class LogDensity>
+  TIDERACE_INLINE Real mean_before(Real t, float width, const LogDensity& log_density, Real rt,
+                                   Mask corner) const {
+    constexpr int kMostPoints = 15;
+    constexpr float kWidthPerPair = 0.04F;  // of further points, for a coarse clock
+    // Within these changes of the log density, three points err by under 1e-4.
+    constexpr float kMostRise = 1.5F;
+    constexpr float kMostBend = 0.1F;
+    const int pairs = 1 + int(width / kWidthPerPair) + refinement_;
+    const int points = width > kNoWidth ? std::min(2 * pairs + 1, kMostPoints) : 1;
+    const GaussRules::Point* rule = GaussRules::get(points);
+    Real values[kMostPoints];
+    Real top = kLogZero;
+    for (int k = 0; k < points; ++k) {
+      values[k] = log_density(t - width * rule[k].at);
+      top = max(values[k], top);
+    }
+    if (points == 1) return top;
+    Real total = 0.0F;
+    for (int k = 0; k < points; ++k) total = fma(exp(values[k] - top), rule[k].weight, total);
+    const Real first = values[0], middle = values[points / 2], last = values[points - 1];
+    const Mask rough =
+        (abs(last - first) > kMostRise) | (abs(first + last - 2.0F * middle) > kMostBend);
+    const unsigned lanes = lane_bits(corner | (rough & (top > kLogRare * float(1 + refinement_))));
+    const Real mean = top + log(total);
+    return lanes == 0 ? mean : with_exact_steps(mean, rt, lanes);
+  }
+
+  Real with_exact_steps(Real log_density, Real rt, unsigned lanes) const {
+    float result[kLanes];
+    store(log_density, result);
+    for (int lane = 0; lane < kLanes; ++lane) {
+      if (lane > 0 && rt[lane] == rt[lane - 1]) {
+        result[lane] = result[lane - 1];
+      } else if ((lanes >> lane & 1U) != 0) {
+        const float half = 0.5F * resolution_;
+        const double mass = spread_mass(WindowWeight(time_, rt[lane] - half, rt[lane] + half));
+        if (mass > 0) result[lane] = float(std::log(mass / resolution_));
+      }
+    }
+    return load(result);
+  }
+
+  // `log_density` takes increasing times since `edge`, where responses begin. It is smoother on
+  // their logarithm.
+  template <class LogDensity>
+  void read(const float* rt, int count, float* result, float edge, LogDensity log_density) const {
+    const int early = int(std::upper_bound(rt, rt + count, edge) - rt);
+    const int direct =
+        count < 4 * Observations::kPadding ? count : round_up(early, Observations::kPadding);
+    for (int i = 0; i < count; i += kLanes) {
+      const Real t = load(rt + i) - edge;
+      if (i > 0 && i < direct && rt[i - 1] == rt[count - 1]) {  // nothing but padding
+        store(Real(result[i - 1]), result + i);
+      } else {
+        store(i < direct ? log_density(t) : log(t), result + i);
+      }
+    }
+    const auto exact = [&](float* x, int n) {
+      for (int i = 0; i < n; i += kLanes) store(log_density(exp(load(x + i))), x + i);
+    };
+    const auto joins = [](float first, float last) { return last - first < 1.5F; };
+    // Near the ripple of the pieces.
+    const float tolerance = 1e-4F / float(1 + refinement_);
+    interpolate_sorted(exact, joins, tolerance, result + direct, count - direct);
+  }
+
+  template <class LogDensity>
+  void add_atom(const float* rt, int count, float* result, LogDensity log_density) const {
+    if (!(atom_ > 0)) return;
+    const float log_atom = std::log(atom_);
+    for (int i = 0; i < count; i += kLanes) {
+      const Real added = log_density(load(rt + i));
+      if (any(added > kLogZero)) store(log_add(load(result + i), added + log_atom), result + i);
+    }
+  }
+
+  PassageCurve curve_;
+  PassagePieces pieces_;
+  NonDecision time_;
+  float resolution_;
+  float atom_;
+  int refinement_;
+};
+
+TIDERACE_LANES_END

@@ -1,0 +1,100 @@
+// A race's probabilities of ranges of time. That of any response has a closed form; that of one
+// response is an integral of its density.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "exact/gauss.h"
+#include "exact/race/density.h"
+
+TIDERACE_LANES_BEGIN
+
+// A Gauss rule shares the exact total among the responses. Where the rule misses that total, it has
+// not resolved the densities, and the range is split.
+inline double response_mass(const RaceDensity& race, int response, float from, float to,
+                            int splits = 0) {
+  constexpr int kPoints = Observations::kPadding;
+  constexpr int kMostSplits = 12;
+  constexpr double kTolerance = 1e-4;    // of the total, relative
+  constexpr double kNegligible = 1e-7;   // single precision knows no survivor function better
+  constexpr float kEarlyShare = 0.125F;  // races rise steeply from zero, so splits crowd there
+  from = std::max(from, race.ter());
+  if (to <= from) return 0;
+  const double total = race.mass(from, to);
+  const GaussRules::Point* rule = GaussRules::get(kPoints);
+  float time[kPoints];
+  for (int k = 0; k < kPoints; ++k) time[k] = from + (to - from) * rule[k].at;
+  double own = 0;
+  double all = 0;
+  for (int r = 0; r < race.responses(); ++r) {
+    float density[kPoints];
+    race.log_density(r, time, kPoints, false, density);
+    for (int k = 0; k < kPoints; k += kLanes) store(exp(load(density + k)), density + k);
+    double part = 0;
+    for (int k = 0; k < kPoints; ++k) part += double(to - from) * rule[k].weight * density[k];
+    all += part;
+    if (r == response) own = part;
+  }
+  if (std::abs(all - total) < kTolerance * total + kNegligible) return own;
+  if (splits == kMostSplits) return all > 0 ? total * own / all : 0;
+  const float early = from - race.ter();
+  const float late = to - race.ter();
+  const float middle = race.ter() + std::max(std::sqrt(early * late), kEarlyShare * late);
+  return response_mass(race, response, from, middle, splits + 1) +
+         response_mass(race, response, middle, to, splits + 1);
+}
+
+inline double interval_mass(const RaceDensity& race, const Interval& interval) {
+  return interval.response == Interval::kAnyResponse
+             ? race.mass(interval.from, interval.to)
+             : response_mass(race, interval.response, interval.from, interval.to);
+}
+
+// The log of the mean density over `width` around each of n increasing times; the result is padded.
+// Three Gauss points serve wherever the log density is nearly straight across the width.
+inline void rounded_log_density(const RaceDensity& race, int response, const float* rt, int n,
+                                float width, int refinement, float* out) {
+  constexpr int kPadding = Observations::kPadding;
+  // Within these changes of the log density, the rule errs by under 1e-4.
+  constexpr float kMostRise = 2;
+  constexpr float kMostBend = 0.25F;
+  constexpr float kNegligible = -25;  // a log density that no lapse rate in use falls to
+  if (n == 0) return;
+  const GaussRules::Point* rule = GaussRules::get(3);
+  const int padded = (n + kPadding - 1) / kPadding * kPadding;
+  const int nodes = (3 * n + kPadding - 1) / kPadding * kPadding;
+  std::vector<float> storage(2 * nodes);
+  float* time = storage.data();
+  float* value = time + nodes;
+  for (int i = 0; i < n; ++i) {
+    for (int k = 0; k < 3; ++k) time[3 * i + k] = rt[i] + width * (rule[k].at - 0.5F);
+  }
+  std::fill(time + 3 * n, value, time[3 * n - 1]);
+  // Steps overlap when a clock jitters, or when the stated step is wider than the real one.
+  if (std::is_sorted(time, value)) {
+    race.log_density(response, time, nodes, refinement == 0, value);
+  } else {
+    race.unsorted_log_density(response, time, nodes, value);
+  }
+  for (int i = 0; i < padded; i += kLanes) {
+    const Real trial = min(lane_index() + float(i), float(n - 1));
+    const Bits first = to_int(3.0F * trial);
+    const Real a = gather(value, first), b = gather(value + 1, first), c = gather(value + 2, first);
+    const Real top = max(max(a, b), c);
+    store(top + log(rule[0].weight * (exp(a - top) + exp(c - top)) + rule[1].weight * exp(b - top)),
+          out + i);
+    const Real start = load(rt + i) - 0.5F * width;
+    const Mask opening = (start < race.ter()) & (start + width > race.ter());
+    const Mask rough = (abs(c - a) > kMostRise) | (abs(a + c - 2.0F * b) > kMostBend);
+    unsigned lanes = lane_bits(opening | (rough & (top > kNegligible)));
+    for (; lanes != 0 && i + __builtin_ctz(lanes) < n; lanes &= lanes - 1) {
+      const int lane = __builtin_ctz(lanes);
+      const double mass = response_mass(race, response, start[lane], start[lane] + width);
+      if (mass > 0) out[i + lane] = float(std::log(mass / width));
+    }
+  }
+}
+
+TIDERACE_LANES_END
