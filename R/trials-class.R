@@ -1,14 +1,51 @@
-# A trials table is a tibble that remembers the RT window it was cut to and its don't-know label.
-# Likelihoods are conditioned on the window, so no table operation may lose it or mix two of them.
+# A trials table is a tibble that remembers how its trials were recorded. Likelihoods depend on
+# that, so no table operation may lose it or mix two of them.
 
-new_trials <- function(data, rt_range = c(0, Inf), dont_know = NULL) {
-  tibble::new_tibble(
+# Attributes that hold for every trial, so that only tables which agree on them can be bound. Each
+# is named after its argument of as_trials(), and described as errors speak of it.
+trial_settings <- c(
+  rt_range = "RT windows",
+  dont_know = "don't-know labels",
+  no_go = "no-go labels",
+  resolution = "resolutions"
+)
+
+# Attributes that are sets, of which binding takes the union.
+#   uncut: from uncut_ends(), where it is known that nothing was cut.
+#   unanswered: from count_unanswered().
+#   extreme: RTs that would be ordinary in another unit, but passed the import's check.
+trial_findings <- c("uncut", "unanswered", "extreme")
+
+trial_attributes <- c(names(trial_settings), trial_findings)
+
+# `...` holds any other `trial_attributes`, by name.
+new_trials <- function(data, rt_range = c(0, Inf), dont_know = NULL, ...) {
+  table <- tibble::new_tibble(
     plain_columns(data),
-    rt_range = rt_range,
-    dont_know = dont_know,
     nrow = NROW(data[[1]]),
     class = "tiderace_trials"
   )
+  set_trial_attributes(table, list(rt_range = rt_range, dont_know = dont_know, ...))
+}
+
+get_trial_attributes <- function(x) {
+  lapply(rlang::set_names(trial_attributes), function(name) attr(x, name, exact = TRUE))
+}
+
+set_trial_attributes <- function(x, values) {
+  stopifnot(names(values) %in% trial_attributes)
+  for (name in trial_attributes) {
+    attr(x, name) <- values[[name]]
+  }
+  x
+}
+
+# Each subject's fastest and slowest RT.
+uncut_ends <- function(trials) {
+  answered <- which(!is.na(trials$rt))
+  rt <- as.double(trials$rt[answered])
+  rows <- vctrs::vec_group_loc(trials[["subject"]][answered] %||% rep(1L, length(rt)))$loc
+  unique(c(vapply(rows, function(i) range(rt[i]), c(0, 0))))
 }
 
 plain_columns <- function(data) {
@@ -25,32 +62,54 @@ restore_trials <- function(x, template, dropped = attr(template, "dropped")) {
     x <- tibble::as_tibble(x)
   }
   keep <- "rt" %in% names(x)
-  attr(x, "rt_range") <- if (keep) attr(template, "rt_range")
-  attr(x, "dont_know") <- if (keep) attr(template, "dont_know")
+  x <- set_trial_attributes(x, if (keep) get_trial_attributes(template))
   attr(x, "dropped") <- if (keep) dropped
   class(x) <- c(if (keep) "tiderace_trials", setdiff(class(x), "tiderace_trials"))
   x
 }
 
 check_bindable <- function(x, y) {
-  if (!identical(as.double(attr(x, "rt_range")), as.double(attr(y, "rt_range")))) {
-    cli::cli_abort(
-      c(
-        "Can't combine trials with different RT windows:
-       {format_window(attr(x, 'rt_range'))} and {format_window(attr(y, 'rt_range'))}.",
-        i = "Cut both to one window first, with {.code as_trials(x, rt_range = )}."
-      ),
-      call = NULL
-    )
+  for (name in names(trial_settings)) {
+    values <- list(attr(x, name), attr(y, name))
+    if (!isTRUE(all.equal(values[[1]], values[[2]], check.attributes = FALSE))) {
+      shown <- vapply(values, function(value) format_setting(name, value) %||% "none", "")
+      cli::cli_abort(
+        c(
+          "Can't combine trials with different {trial_settings[[name]]}: {shown}.",
+          i = "Give both the same first, with {.code as_trials(x, {name} = )}."
+        ),
+        call = NULL
+      )
+    }
   }
-  if (!identical(attr(x, "dont_know"), attr(y, "dont_know"))) {
-    cli::cli_abort(
-      c(
-        "Can't combine trials with different don't-know labels.",
-        i = "Give both the same label first, with {.code as_trials(x, dont_know = )}."
-      ),
-      call = NULL
-    )
+}
+
+# `x` with the attributes that its rows and those of `y` have together.
+common_template <- function(x, y) {
+  check_bindable(x, y)
+  for (name in trial_findings) {
+    attr(x, name) <- union_of(attr(x, name), attr(y, name))
+  }
+  x
+}
+
+union_of <- function(x, y) if (is.null(y)) x else vctrs::vec_unique(vctrs::vec_c(x, y))
+
+format_setting <- function(name, value) {
+  if (name == "rt_range") {
+    format_window(value %||% c(0, Inf))
+  } else if (is.numeric(value)) {
+    if (value == 0) "exact" else paste(format(value, digits = 4), "s")
+  } else {
+    value
+  }
+}
+
+format_deadlines <- function(deadline) {
+  timed <- is.finite(deadline)
+  if (any(timed)) {
+    ends <- unique(signif(range(deadline[timed]), 4))
+    paste0(paste(ends, collapse = "-"), " s", if (!all(timed)) ", on some trials")
   }
 }
 
@@ -73,6 +132,9 @@ tbl_sum.tiderace_trials <- function(x, ...) {
     header,
     Subjects = if ("subject" %in% names(x)) format(vctrs::vec_unique_count(x[["subject"]])),
     `RT window` = format_window(attr(x, "rt_range")),
+    Deadline = format_deadlines(x[[".deadline"]]),
+    `No-go` = attr(x, "no_go"),
+    Resolution = format_setting("resolution", attr(x, "resolution")),
     `Don't know` = attr(x, "dont_know")
   )
 }
@@ -104,11 +166,17 @@ merge.tiderace_trials <- function(x, y, ...) restore_trials(NextMethod(), x)
 # nolint start: object_name_linter.
 #' @export
 rbind.tiderace_trials <- function(..., deparse.level = 1) {
-  tables <- Filter(function(x) inherits(x, "tiderace_trials"), list(...))
-  for (table in tables) {
-    check_bindable(tables[[1]], table)
+  tables <- list(...)
+  template <- Reduce(common_template, Filter(function(x) inherits(x, "tiderace_trials"), tables))
+  if (any(vapply(tables, function(x) ".deadline" %in% names(x), NA))) {
+    tables <- lapply(tables, function(x) {
+      if (is.data.frame(x) && is.null(x[[".deadline"]])) {
+        x$.deadline <- rep(Inf, nrow(x))
+      }
+      x
+    })
   }
-  restore_trials(rbind.data.frame(...), tables[[1]], dropped = NULL)
+  restore_trials(do.call(rbind.data.frame, tables), template, dropped = NULL)
 }
 
 #' @export

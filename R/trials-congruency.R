@@ -45,31 +45,6 @@ meaning_of <- function(x, words) {
   rep(names(words), lengths(words))[match(key, unlist(words))]
 }
 
-# Returns the codes as keys, named by their conditions.
-check_congruency_codes <- function(codes, call) {
-  if (is.null(codes)) {
-    return(NULL)
-  }
-  conditions <- if (is.vector(codes)) meaning_of(names(codes), congruency_words)
-  if (length(conditions) == 0 || anyNA(conditions) || anyNA(unlist(codes))) {
-    cli::cli_abort(
-      c(
-        "{.arg congruency_codes} must be named by {.val {names(congruency_words)}}.",
-        i = "For example, {.code c(congruent = 1, incongruent = 0)}."
-      ),
-      call = call
-    )
-  }
-  keys <- label_key(unlist(lapply(codes, as.character)))
-  if (anyDuplicated(keys)) {
-    cli::cli_abort(
-      "{.arg congruency_codes} has {.val {keys[anyDuplicated(keys)]}} more than once.",
-      call = call
-    )
-  }
-  rlang::set_names(keys, rep(conditions, lengths(codes)))
-}
-
 with_congruency <- function(rows, codes, import) {
   if (is.null(rows[["congruency"]])) {
     return(rows)
@@ -94,7 +69,7 @@ with_congruency <- function(rows, codes, import) {
      {.arg congruency_codes}, in the form {.code c(congruent = , neutral = , incongruent = )}."
   )
   rows$congruency <- factor(condition, names(congruency_words))
-  drop_rows(rows, absent, "no congruency", import)
+  drop_incomplete(rows, absent, "congruency", "no congruency", import)
 }
 
 check_conditions <- function(congruency, codes, import) {

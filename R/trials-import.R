@@ -29,7 +29,8 @@ new_import <- function(call) {
 }
 
 # `raw` holds the columns in use under the names of their roles, and each row's number in `.row`.
-start_import <- function(import, data, columns) {
+# A `trusted` table is a trials table: it is in seconds, and may have been cut down to any subset.
+start_import <- function(import, data, columns, request) {
   raw <- lapply(columns, function(name) .subset2(data, name))
   for (role in names(raw)) {
     if (!is.atomic(raw[[role]]) || NCOL(raw[[role]]) != 1) {
@@ -38,11 +39,14 @@ start_import <- function(import, data, columns) {
         call = import$call
       )
     }
-    dim(raw[[role]]) <- NULL
   }
+  raw <- without_value_labels(raw, request)
+  raw <- lapply(raw, function(x) if (is.null(dim(x))) x else `dim<-`(x, NULL))
   import$raw <- vctrs::new_data_frame(c(list(.row = seq_len(nrow(data))), raw))
+  import$data <- data
   import$columns <- columns
-  import$names <- names(data)
+  import$request <- request
+  import$trusted <- inherits(data, "tiderace_trials") && columns[["rt"]] == "rt"
   import$reason <- rep(NA_character_, nrow(data))
 }
 
@@ -52,11 +56,30 @@ note <- function(import, message, bullet = "i", envir = parent.frame()) {
 }
 
 drop_rows <- function(rows, unwanted, reason, import) {
-  if (!any(unwanted)) {
+  unwanted <- which(unwanted)
+  if (length(unwanted) == 0) {
     return(rows)
   }
   import$reason[rows$.row[unwanted]] <- reason
-  vctrs::vec_slice(rows, !unwanted)
+  vctrs::vec_slice(rows, -unwanted)
+}
+
+# Every trial of a trials table was once complete, so a gap in one comes from binding or an edit.
+drop_incomplete <- function(rows, gap, role, reason, import) {
+  refuse_gaps(rows, gap, role, import)
+  drop_rows(rows, gap, reason, import)
+}
+
+refuse_gaps <- function(rows, gap, role, import) {
+  refuse_rows(
+    rows,
+    gap & import$trusted & !is.na(rows$rt),
+    role,
+    "leaves a trial incomplete",
+    import,
+    "If tables with different columns were bound, fill in this column or remove it. A trial
+     without a response needs an {.field rt} of {.code NA}."
+  )
 }
 
 place_of <- function(row, import) {
@@ -69,15 +92,16 @@ place_of <- function(row, import) {
 
 # Stops if any row is `bad`, quoting the first. `problem` and `hint` are cli templates.
 refuse_rows <- function(rows, bad, role, problem, import, hint = NULL, envir = parent.frame()) {
-  if (!any(bad)) {
+  bad <- which(bad)
+  if (length(bad) == 0) {
     return(invisible())
   }
-  first <- rows$.row[which.max(bad)]
+  first <- rows$.row[bad[1]]
   facts <- list(
     .column = import$columns[[role]],
     .value = as.character(import$raw[[role]][first]),
     .place = place_of(first, import),
-    .count = sum(bad)
+    .count = length(bad)
   )
   cli::cli_abort(
     c(
@@ -86,7 +110,7 @@ refuse_rows <- function(rows, bad, role, problem, import, hint = NULL, envir = p
         problem,
         "."
       ),
-      x = if (sum(bad) > 1) "{big(.count)} rows are affected.",
+      x = if (length(bad) > 1) "{big(.count)} rows are affected.",
       i = hint
     ),
     call = import$call,
@@ -121,20 +145,23 @@ check_any_left <- function(rows, import) {
 }
 
 # The message is plain text by now, so that no label is read as markup.
-finish_import <- function(trials, import, earlier, quiet) {
+finish_import <- function(trials, import) {
   record <- dropped_record(import)
+  earlier <- attr(import$data, "dropped")
   scored <- !is.na(import$reason) & !import$reason %in% "not a trial"
   lost <- setdiff(as_text(unique(import$raw[["subject"]][scored])), as_text(unique(trials$subject)))
   lost <- lost[!is_absent(lost)]
   if (length(lost) > 0) {
     note(import, "No trials are left of subject{?s} {.val {lost}}.", "!")
   }
-  if (!quiet || nrow(record) > 0 || length(import$notes) > 0) {
+  if (!import$trusted || nrow(record) > 0 || length(import$notes) > 0) {
+    recording <- if (!import$trusted) describe_recording(trials)
     rlang::inform(
       c(
         kept_sentence(trials, nrow(record)),
         reason_bullets(record),
-        import$notes
+        import$notes,
+        rlang::set_names(as.character(recording), rep("i", length(recording)))
       ),
       class = "tiderace_import"
     )
@@ -145,15 +172,21 @@ finish_import <- function(trials, import, earlier, quiet) {
 
 kept_sentence <- function(trials, dropped) {
   count <- function(n, noun) paste0(big(n), " ", noun, if (n != 1) "s")
-  unsure <- sum(is.na(trials$correct))
+  silent <- is.na(trials$rt)
+  correct <- trials[["correct"]]
+  kinds <- c(
+    if (!is.null(correct)) count(sum(!correct, na.rm = TRUE), "error"),
+    if (anyNA(correct[!silent])) count(sum(is.na(correct[!silent])), "don't-know response"),
+    if (!is.null(trials[[".deadline"]])) {
+      count(sum(silent), if (is.null(attr(trials, "no_go"))) "timeout" else "withheld response")
+    }
+  )
   paste0(
     "Kept ",
     count(nrow(trials), "trial"),
     " of ",
     count(vctrs::vec_unique_count(trials$subject), "subject"),
-    ", with ",
-    count(sum(!trials$correct, na.rm = TRUE), "error"),
-    if (unsure > 0) paste(" and", count(unsure, "don't-know response")),
+    if (length(kinds) > 0) cli::format_inline(", with {kinds}"),
     ". Dropped ",
     if (dropped > 0) paste0(count(dropped, "row"), "; see `dropped_trials()`.") else "none."
   )

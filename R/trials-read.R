@@ -49,7 +49,11 @@ read_trials <- function(
   subject_pattern = NULL,
   col_names = NULL,
   sheet = NULL,
-  encoding = "UTF-8"
+  encoding = "UTF-8",
+  deadline = NULL,
+  no_go = NULL,
+  resolution = NULL,
+  correct_codes = NULL
 ) {
   call <- environment()
   request <- trials_request(call)

@@ -11,21 +11,88 @@ trials_request <- function(call) {
   if (all(c("correct", "error") %in% names(columns))) {
     cli::cli_abort("Give {.arg correct} or {.arg error}, not both.", call = call)
   }
-  dont_know <- call$dont_know
-  if (!is.null(dont_know)) {
-    if (is.numeric(dont_know)) {
-      dont_know <- as.character(dont_know)
-    }
-    check_string(dont_know, call = call)
+  if (is.character(call$deadline)) {
+    columns$deadline <- check_string(call$deadline, "deadline", call)
   }
   unit <- call$unit
   list(
     columns = unlist(columns),
-    dont_know = dont_know,
-    congruency_codes = check_congruency_codes(call$congruency_codes, call),
+    dont_know = check_label(call$dont_know, "dont_know", call),
+    no_go = check_label(call$no_go, "no_go", call),
+    congruency_codes = check_codes(call$congruency_codes, "congruency_codes", call),
+    correct_codes = check_codes(call$correct_codes, "correct_codes", call),
     unit = if (!is.null(unit)) rlang::arg_match0(unit, c("s", "ms"), error_call = call),
-    rt_range = check_rt_range(call$rt_range, call)
+    rt_range = check_rt_range(call$rt_range, call),
+    deadline = if (!is.character(call$deadline)) check_deadline(call$deadline, call),
+    resolution = check_resolution(call$resolution, call)
   )
+}
+
+check_label <- function(label, arg, call) {
+  if (is.numeric(label) || is.logical(label) || is.factor(label)) {
+    label <- as.character(label)
+  }
+  if (!is.null(label)) check_string(label, arg, call)
+}
+
+# Returns the codes as keys, named by what they mean.
+check_codes <- function(codes, arg, call) {
+  if (is.null(codes)) {
+    return(NULL)
+  }
+  words <- switch(arg, congruency_codes = congruency_words, correct_codes = outcome_words)
+  meanings <- if (is.vector(codes)) meaning_of(names(codes), words)
+  if (length(meanings) == 0 || anyNA(meanings) || anyNA(unlist(codes))) {
+    example <- paste(names(words), "=", seq_along(words), collapse = ", ")
+    cli::cli_abort(
+      c(
+        "{.arg {arg}} must be named by {.val {names(words)}}.",
+        i = "For example, {.code c({example})}."
+      ),
+      call = call
+    )
+  }
+  keys <- label_key(unlist(lapply(codes, as.character)))
+  if (anyDuplicated(keys)) {
+    cli::cli_abort(
+      "{.arg {arg}} has {.val {keys[anyDuplicated(keys)]}} more than once.",
+      call = call
+    )
+  }
+  rlang::set_names(keys, rep(meanings, lengths(codes)))
+}
+
+check_deadline <- function(deadline, call) {
+  if (is.null(deadline)) {
+    return(NULL)
+  }
+  check_number(deadline, infinite = TRUE, call = call)
+  if (deadline <= 0) {
+    cli::cli_abort("{.arg deadline} must be above 0, not {deadline}.", call = call)
+  }
+  check_seconds(deadline, extreme_rt[["long"]], "deadline", call)
+}
+
+check_resolution <- function(resolution, call) {
+  if (!is.null(resolution)) {
+    check_number(resolution, min = 0, call = call)
+    check_seconds(resolution, 1, "resolution", call)
+  }
+}
+
+# Times from `limit` on are taken for milliseconds.
+check_seconds <- function(times, limit, arg, call) {
+  times <- as.double(times)
+  if (any(is.finite(times) & times >= limit)) {
+    cli::cli_abort(
+      c(
+        "{.arg {arg}} looks like milliseconds, but is in seconds whatever {.arg unit} is.",
+        i = "Did you mean {.code {deparse1(times / 1000)}}?"
+      ),
+      call = call
+    )
+  }
+  times
 }
 
 check_rt_range <- function(rt_range, call) {
@@ -36,16 +103,7 @@ check_rt_range <- function(rt_range, call) {
   if (!is_pair || !isTRUE(rt_range[[1]] >= 0 && rt_range[[1]] < rt_range[[2]])) {
     cli::cli_abort("{.arg rt_range} must be two increasing times in seconds.", call = call)
   }
-  if (any(is.finite(rt_range) & rt_range >= 100)) {
-    cli::cli_abort(
-      c(
-        "{.arg rt_range} looks like milliseconds, but is in seconds whatever {.arg unit} is.",
-        i = "Did you mean {.code c({toString(rt_range / 1000)})}? {.code Inf} is no upper cut."
-      ),
-      call = call
-    )
-  }
-  as.double(rt_range)
+  check_seconds(rt_range, extreme_rt[["long"]], "rt_range", call)
 }
 
 narrow_window <- function(wanted, earlier, import) {
@@ -75,9 +133,11 @@ find_columns <- function(available, request, call, where = "the data", defaults 
     columns[role] <- match_column(given[[role]], available, call, where) %||%
       refuse_column(given[[role]], role, available, call, where)
   }
-  if (anyDuplicated(columns)) {
+  # The sign of an RT can stand for its accuracy or its response.
+  own <- columns[!(names(columns) %in% c("correct", "response") & columns %in% columns["rt"])]
+  if (anyDuplicated(own)) {
     cli::cli_abort(
-      "One column is given as {.arg {names(columns)[vctrs::vec_duplicate_detect(columns)]}}.",
+      "One column is given as {.arg {names(own)[vctrs::vec_duplicate_detect(own)]}}.",
       call = call
     )
   }
@@ -89,24 +149,32 @@ find_columns <- function(available, request, call, where = "the data", defaults 
     if (role %in% c("correct", "error") && has_accuracy()) {
       next
     }
-    found <- match_column(role, defaults[!defaults %in% columns], call, where)
+    taken <- if (role == "rt") own[!names(own) %in% c("correct", "response")] else columns
+    found <- match_column(role, defaults[!defaults %in% taken], call, where)
     if (!is.null(found)) columns[role] <- found
   }
   if (!"rt" %in% names(columns)) {
     refuse_column("rt", "rt", available, call, where)
   }
-  if (!has_accuracy()) {
+  needed <- c(
+    congruency = !is.null(request$congruency_codes),
+    correct = !is.null(request$correct_codes) && !"error" %in% names(columns),
+    stimulus = !is.null(request$no_go)
+  )
+  for (role in setdiff(names(which(needed)), names(columns))) {
+    refuse_column(role, role, available, call, where)
+  }
+  if (!has_accuracy() && !"response" %in% names(columns) && is.null(request$no_go)) {
     cli::cli_abort(
       c(
         "Nothing in {where} says which responses were correct.",
-        i = "Give {.arg correct}, or {.arg error}, or {.arg stimulus} and {.arg response}.",
+        i = "Give {.arg correct}, or {.arg error}, or {.arg stimulus} and {.arg response}. For
+             choices with no right answer, give {.arg response} alone.",
+        i = "If errors have negative RTs, give the column of signed RTs as {.arg correct} too.",
         i = "The columns are {.val {available}}."
       ),
       call = call
     )
-  }
-  if (!is.null(request$congruency_codes) && !"congruency" %in% names(columns)) {
-    refuse_column("congruency", "congruency", available, call, where)
   }
   columns
 }

@@ -1,48 +1,104 @@
-# Accuracy, stimuli and responses. `given` holds the roles whose columns the caller named.
+# Accuracy, stimuli and responses. By now a trial without a response has no RT.
 
-with_responses <- function(rows, given, dont_know, trusted, import) {
-  rows <- without_timeouts(rows, given, dont_know, import)
-  unsure <- is_dont_know(rows, dont_know, trusted, import)
-  role <- intersect(c("correct", "error"), names(rows))
+with_responses <- function(rows, import) {
+  dont_know <- import$request$dont_know
+  unsure <- is_dont_know(rows, dont_know, import)
+  role <- accuracy_role(rows)
   if (length(role) > 0) {
     rows$correct <- accuracy_of(rows, role, unsure, import)
   }
   if (all(c("stimulus", "response") %in% names(rows))) {
-    named <- trusted || any(c("stimulus", "response") %in% given)
+    named <- import$trusted || any(c("stimulus", "response") %in% names(import$request$columns))
     rows <- with_choices(rows, unsure, dont_know, named, import)
   } else if (!is.null(rows[["response"]])) {
     rows$response <- as_labels(rows$response, last = dont_know)
   } else if (!is.null(rows[["stimulus"]])) {
     rows$stimulus <- as_labels(rows$stimulus)
   }
+  if (is.null(rows[["correct"]])) {
+    note_free_choice(setdiff(levels(rows$response), dont_know), import)
+    return(rows)
+  }
   rows$correct[unsure] <- NA
-  if (!trusted && nrow(rows) >= 50 && isTRUE(mean(rows$correct, na.rm = TRUE) < 0.2)) {
+  if (!import$trusted && nrow(rows) >= 50 && isTRUE(mean(rows$correct, na.rm = TRUE) < 0.2)) {
     note(import, "Over 80% of the responses are errors. Is accuracy coded the other way?", "!")
   }
-  drop_rows(rows, is.na(rows$correct) & !unsure, "no accuracy", import)
+  rows$.unscored <- is.na(rows$correct) & !unsure
+  rows <- mark_stored_deadlines(rows, import)
+  role <- c(intersect("stimulus", names(rows)), role)[1]
+  rows <- drop_incomplete(rows, rows$.unscored & !is.na(rows$rt), role, "no accuracy", import)
+  check_not_go_no_go(rows, import)
+  rows
+}
+
+accuracy_role <- function(rows) intersect(c("correct", "error"), names(rows))
+
+note_free_choice <- function(options, import) {
+  if (import$trusted) {
+    return(invisible())
+  }
+  note(import, "No response is the right one. Positive drift leads to {.val {options[1]}}.")
+  likely <- grep(
+    "^(acc|corr)|[._ ](acc|corr)",
+    names(import$data),
+    ignore.case = TRUE,
+    value = TRUE
+  )
+  if (length(likely) > 0) {
+    note(import, "If {.field {likely[1]}} scores the responses, give it as {.arg correct}.", "!")
+  }
+}
+
+# Trials whose accuracy or response says that there was none.
+mark_silent_responses <- function(rows, import) {
+  request <- import$request
+  silent <- rep(FALSE, nrow(rows))
+  for (role in accuracy_role(rows)) {
+    silent <- by_value(rows[[role]], function(x) outcome_of(x, request$correct_codes) %in% "none")
+  }
+  if (!is.null(rows[["response"]])) {
+    none <- is_no_response(rows, request)
+    optional <- length(accuracy_role(rows)) > 0 || !is.null(request$no_go)
+    if (all(none) && optional && !"response" %in% names(request$columns) && !import$trusted) {
+      rows <- set_aside(rows, "response", import)
+    } else {
+      refuse_gaps(rows, is.na(rows$response), "response", import)
+      silent <- silent | none
+      if (is.factor(rows$response) && is.null(request$no_go)) {
+        levels(rows$response)[levels(rows$response) %in% rows$response[none]] <- NA
+      }
+    }
+  }
+  mark_unanswered(rows, silent, "no response", import)
 }
 
 # A word such as "none" is a real response if it is ever the correct one, or means "don't know".
-without_timeouts <- function(rows, given, dont_know, import) {
-  silent <- rep(FALSE, nrow(rows))
-  for (role in intersect(c("correct", "error"), names(rows))) {
-    silent <- by_value(rows[[role]], is_timeout)
-  }
-  if (!is.null(rows[["response"]])) {
-    targets <- setdiff(label_key(unique(rows[["stimulus"]])), c("", "na", NA))
-    responses <- label_key(unique(rows$response))
-    codes <- if (sum(targets %in% responses) > 1) c("0", "-1")
-    none <- by_value(rows$response, function(x) {
-      (is_absent(x) | is_timeout(x) | label_key(x) %in% codes) &
-        !label_key(x) %in% c(targets, label_key(dont_know))
-    })
-    if (all(none) && !"response" %in% given && any(c("correct", "error") %in% names(rows))) {
-      rows <- set_aside(rows, "response", import)
+# So are 0 and -1, unless they come beside a full set of other responses, at times that no
+# response would have.
+is_no_response <- function(rows, request) {
+  values <- vctrs::vec_unique(rows$response)
+  value <- vctrs::vec_match(rows$response, values)
+  key <- label_key(values)
+  stimuli <- if (is.null(request$no_go)) unique(rows[["stimulus"]])
+  real <- key %in% setdiff(label_key(c(as.character(stimuli), request$dont_know)), c("", "na", NA))
+  none <- !real & (is_absent(values) | is_timeout(values) | key %in% label_key(request$no_go))
+  for (code in intersect(c("-1", "0", if (!is.null(request$no_go)) "false"), key[!real])) {
+    others <- !none & key != code
+    none[key %in% code] <- if (is.null(request$no_go)) {
+      length(unique(key[others])) > 1 &&
+        waited_out(rows$rt[key[value] %in% code], rows$rt[others[value]])
     } else {
-      silent <- silent | none
+      any(others)
     }
   }
-  drop_rows(rows, silent, "no response", import)
+  none[value]
+}
+
+# Whether `rt` are mostly the ends of trials, rather than times like those of the `responses`.
+waited_out <- function(rt, responses) {
+  rt <- rt[!is.na(rt)]
+  fixed <- vctrs::vec_unique_count(signif(rt, 2)) <= min(3, length(rt) / 3)
+  fixed || mean(rt >= 0.95 * max(responses, 0, na.rm = TRUE)) >= 0.5
 }
 
 # Stops using columns that were taken up only because of their names.
@@ -51,13 +107,13 @@ set_aside <- function(rows, roles, import) {
   rows[!names(rows) %in% roles]
 }
 
-is_dont_know <- function(rows, dont_know, trusted, import) {
+is_dont_know <- function(rows, dont_know, import) {
   if (is.null(dont_know)) {
     return(rep(FALSE, nrow(rows)))
   }
   role <- intersect(c("response", "correct", "error"), names(rows))[1]
-  if (trusted && role == "correct") {
-    return(is.na(rows$correct))
+  if (import$trusted && role == "correct") {
+    return(is.na(rows$correct) & !is.na(rows$rt))
   }
   if (label_key(dont_know) %in% label_key(unique(rows[["stimulus"]]))) {
     cli::cli_abort(
@@ -66,7 +122,7 @@ is_dont_know <- function(rows, dont_know, trusted, import) {
     )
   }
   unsure <- by_value(rows[[role]], function(x) label_key(x) %in% label_key(dont_know))
-  if (!any(unsure) && !trusted) {
+  if (!any(unsure) && !import$trusted) {
     note(
       import,
       "Column {.field {import$columns[[role]]}} never has the don't-know response
@@ -77,22 +133,39 @@ is_dont_know <- function(rows, dont_know, trusted, import) {
   unsure
 }
 
-# Spreadsheets save TRUE and FALSE in the language of the computer.
-accuracy_words <- list(
-  yes = c("1", "true", "t", "yes", "y", "wahr", "vrai", "waar", "verdadero", "vero"),
-  no = c("0", "false", "f", "no", "n", "falsch", "faux", "onwaar", "falso"),
+# What `correct_codes` can name.
+outcome_words <- list(
   correct = c("correct", "corr", "cor"),
-  error = c("incorrect", "incorr", "error", "err", "wrong")
+  error = c("incorrect", "incorr", "error", "err", "wrong"),
+  none = "none"
 )
 
+# Spreadsheets save TRUE and FALSE in the language of the computer.
+truth_words <- list(
+  yes = c("1", "true", "t", "yes", "y", "wahr", "vrai", "waar", "verdadero", "vero"),
+  no = c("0", "false", "f", "no", "n", "falsch", "faux", "onwaar", "falso")
+)
+
+# "correct", "error", "none", "yes", "no" or NA. Beside codes for correct or error, a 1 or a 0 that
+# they leave out could mean anything.
+outcome_of <- function(x, codes) {
+  words <- c(outcome_words[c("correct", "error")], if (all(names(codes) == "none")) truth_words)
+  usual <- ifelse(is_timeout(x), "none", meaning_of(x, words))
+  coded <- as.character(names(codes))[match(label_key(x), codes)]
+  ifelse(is.na(coded), usual, coded)
+}
+
 accuracy_of <- function(rows, role, unsure, import) {
-  meaning <- by_value(rows[[role]], function(x) meaning_of(x, accuracy_words))
-  unknown <- is.na(meaning) & !unsure & !by_value(rows[[role]], is_absent)
+  values <- rows[[role]]
+  meaning <- by_value(values, function(x) outcome_of(x, import$request$correct_codes))
+  scored <- !unsure & !by_value(values, is_absent)
+  unknown <- is.na(meaning) & scored
   if (any(unknown)) {
-    numbers <- by_value(rows[[role]], function(x) c(parse_numbers(sub("%$", "", as_text(x)))))
+    numbers <- by_value(values, function(x) c(parse_numbers(sub("%$", "", as_text(x)))))
+    codes <- sort(unique(label_key(unique(values[scored]))))
     refuse_rows(
       rows,
-      unknown & (numbers %% 1 != 0 | numbers == 100) %in% TRUE,
+      unknown & (numbers %% 1 != 0 | numbers == 100) & length(codes) > 2,
       role,
       "looks like a running mean or a percentage",
       import,
@@ -102,10 +175,10 @@ accuracy_of <- function(rows, role, unsure, import) {
       rows,
       unknown,
       role,
-      "is a third code, meaning neither correct nor error",
+      if (length(codes) > 2) "is a third code, meaning neither correct nor error" else "is unclear",
       import,
-      "Recode the column to 1 and 0, and leave it empty where there was no response. For a
-       don't-know code, give {.arg dont_know}."
+      "Say what each of {.val {codes}} means with {.arg correct_codes}, in the form
+       {.code c(correct = , error = , none = )}. For a don't-know code, give {.arg dont_know}."
     )
   }
   unname(c(yes = role == "correct", no = role == "error", correct = TRUE, error = FALSE)[meaning])
@@ -130,13 +203,13 @@ with_choices <- function(rows, unsure, dont_know, named, import) {
     refuse_rows(
       rows,
       disagree,
-      intersect(c("correct", "error"), names(import$columns)),
+      accuracy_role(import$columns),
       "disagrees with that trial's stimulus and response",
       import,
       "{.arg stimulus} must hold the correct response, labelled as in {.arg response}."
     )
   }
-  chosen <- as.character(unique(response[!unsure]))
+  chosen <- as.character(unique(response[!unsure & !is.na(response)]))
   strays <- setdiff(chosen, levels(stimulus))
   if (length(chosen) > 1 && length(strays) == length(chosen)) {
     cli::cli_abort(

@@ -3,9 +3,18 @@
 
 # nolint start: object_name_linter, object_length_linter.
 
+# dplyr::bind_rows() binds with vctrs, strips the result's attributes, and restores those of its
+# first table alone. What the other tables added is kept here, with the RTs that it belongs to.
+last_restored <- new.env(parent = emptyenv())
+
 #' @importFrom vctrs vec_ptype2 vec_cast vec_restore
 #' @export
-vec_restore.tiderace_trials <- function(x, to, ...) restore_trials(NextMethod(), to)
+vec_restore.tiderace_trials <- function(x, to, ...) {
+  out <- restore_trials(NextMethod(), to)
+  last_restored$rt <- .subset2(out, "rt")
+  last_restored$findings <- get_trial_attributes(to)[trial_findings]
+  out
+}
 
 common_trials <- function(x, y, template, ...) {
   restore_trials(vctrs::tib_ptype2(x, y, ...), template, dropped = NULL)
@@ -13,8 +22,7 @@ common_trials <- function(x, y, template, ...) {
 
 #' @export
 vec_ptype2.tiderace_trials.tiderace_trials <- function(x, y, ...) {
-  check_bindable(x, y)
-  common_trials(x, y, x, ...)
+  common_trials(x, y, common_template(x, y), ...)
 }
 
 #' @export
@@ -51,6 +59,12 @@ vec_cast.data.frame.tiderace_trials <- function(x, to, ...) vctrs::df_cast(x, to
 
 #' @exportS3Method dplyr::dplyr_reconstruct
 dplyr_reconstruct.tiderace_trials <- function(data, template) {
+  rt <- .subset2(data, "rt")
+  if (rlang::is_reference(rt, last_restored$rt) && !rlang::is_reference(rt, template[["rt"]])) {
+    for (name in trial_findings) {
+      attr(template, name) <- union_of(attr(template, name), last_restored$findings[[name]])
+    }
+  }
   restore_trials(NextMethod(), template, dropped = NULL)
 }
 

@@ -1,11 +1,12 @@
-# Trials ready for a likelihood: as_trials() has seen them, and each has a response in the window.
+# Trials ready for a likelihood. A table that was bound or edited into something that as_trials()
+# would not return goes through it again.
 usable_trials <- function(trials, call = rlang::caller_env()) {
   check_class(trials, "data.frame", "as_trials", call = call)
-  window <- attr(trials, "rt_range")
   complete <- inherits(trials, "tiderace_trials") &&
-    length(window) == 2 &&
-    all(c("subject", "rt", "correct") %in% names(trials))
-  if (!complete || !is_clean(trials, window)) {
+    length(attr(trials, "rt_range")) == 2 &&
+    all(c("subject", "rt") %in% names(trials)) &&
+    any(c("correct", "response") %in% names(trials))
+  if (!complete || !is_clean(trials)) {
     trials <- as_trials(trials)
   }
   if (nrow(trials) == 0) {
@@ -14,25 +15,57 @@ usable_trials <- function(trials, call = rlang::caller_env()) {
   trials
 }
 
-is_clean <- function(trials, window) {
-  rt <- trials$rt
-  is.numeric(rt) &&
-    is.logical(trials$correct) &&
-    !anyNA(trials$subject) &&
-    all(is.finite(rt) & rt > 0 & rt >= window[[1]] & rt <= window[[2]]) &&
-    (!anyNA(trials$correct) || !is.null(attr(trials, "dont_know"))) &&
-    is_scored(trials)
+is_clean <- function(trials) {
+  columns <- plain_columns(trials)
+  congruency <- columns[["congruency"]]
+  !anyNA(columns[["subject"]]) &&
+    !anyNA(congruency) &&
+    all(unique(congruency) %in% names(congruency_words)) &&
+    is_timed(columns[["rt"]], columns[[".deadline"]], get_trial_attributes(trials)) &&
+    is_scored(columns, attr(trials, "dont_know"), attr(trials, "no_go"))
+}
+
+# Every RT is in seconds, in the window and in time, and every trial without one had a deadline.
+is_timed <- function(rt, deadline, settings) {
+  if (!is.numeric(rt) || !is.numeric(deadline %||% Inf)) {
+    return(FALSE)
+  }
+  ends <- c(min(rt, Inf, na.rm = TRUE), max(rt, 0, na.rm = TRUE))
+  ends[1] >= settings$rt_range[[1]] &&
+    ends[2] <= settings$rt_range[[2]] &&
+    (!any(is_extreme(ends)) || all(rt[is_extreme(rt)] %in% settings$extreme)) &&
+    if (is.null(deadline)) {
+      !anyNA(rt) && is.null(settings$no_go)
+    } else {
+      all(is.finite(deadline[is.na(rt)])) &&
+        !any(rt > deadline, is_odd_deadline(unique(deadline)), na.rm = TRUE)
+    }
 }
 
 # Diffusion models read `correct` and race models `response`, so an edit must not part them.
-is_scored <- function(trials) {
-  if (!all(c("stimulus", "response") %in% names(trials))) {
-    return(TRUE)
+is_scored <- function(columns, dont_know, no_go) {
+  silent <- is.na(columns[["rt"]])
+  correct <- columns[["correct"]]
+  response <- columns[["response"]]
+  stimulus <- columns[["stimulus"]]
+  if (is.null(correct)) {
+    return(is.null(stimulus) && is.factor(response) && identical(is.na(response), silent))
   }
-  response <- as.character(trials$response)
-  matched <- as.character(trials$stimulus) == response
-  matched[response %in% attr(trials, "dont_know")] <- NA
-  identical(matched, as.vector(trials$correct))
+  if (is.null(stimulus) || is.null(response)) {
+    unscored <- is.na(correct)
+    expected <- if (is.null(dont_know)) silent else silent | unscored
+    return(is.null(no_go) && is.logical(correct) && identical(unscored, expected))
+  }
+  response <- as.character(response)
+  matched <- as.character(stimulus) == response
+  unsure <- response %in% dont_know
+  matched[unsure] <- NA
+  identical(matched, as.vector(correct)) &&
+    if (is.null(no_go)) {
+      identical(is.na(matched) & !unsure, silent)
+    } else {
+      identical(response == no_go, silent) && length(unique(c(no_go, as.character(stimulus)))) <= 2
+    }
 }
 
 # A filter or a join can cut RTs without leaving a window, which distorts every estimate. In a real

@@ -5,7 +5,9 @@
 #' Where the data could mean two things, it stops and names the row and the cause.
 #'
 #' Name columns by string, in any letter case. A column that already has an argument's name need
-#' not be named. Give accuracy as `correct`, or `error`, or `stimulus` and `response`.
+#' not be named, except for `deadline`. Give accuracy as `correct`, or `error`, or `stimulus` and
+#' `response`. `response` alone is a choice with no right answer, and positive drift leads to its
+#' first level: that of a factor, or else the first in sorted order.
 #'
 #' @section What is understood:
 #' Letter case and stray spaces never matter.
@@ -17,17 +19,53 @@
 #' | `correct`, `error` | `TRUE`/`FALSE`, 1/0, yes/no, correct/incorrect, error, wrong |
 #' | `stimulus`, `response` | Any labels, as long as both columns use the same ones |
 #'
-#' A trial without a response is dropped, never scored as an error. It is recognised by an RT that
-#' is missing, a word such as `"None"`, 0 or negative; by a response that is missing or such a
-#' word; or by the longest RT occurring three times or more and only on errors, as when a deadline
-#' is stored as the RT.
+#' Value labels from SPSS or Stata are used where they are among these words, and for stimuli and
+#' responses that share them. Values declared missing are missing.
+#'
+#' Signed RTs lose their sign where it follows the accuracy or the response, and are refused where
+#' it follows neither. If the sign is all there is, give the RT column as `correct` too (negative
+#' is an error), or as `response` (`"upper"` or, if negative, `"lower"`).
+#'
+#' @section Trials without a response:
+#' Such a trial is never scored as an error. It is recognised by any of these:
+#'
+#' * an RT that is missing, a word such as `"None"`, 0, or a negative code;
+#' * a response that is missing or such a word, or an accuracy such as `"timeout"` or the `none` of
+#'   `correct_codes`;
+#' * a response of 0 or -1 that is never the stimulus, beside two other responses or more, if its
+#'   RTs are fixed or the longest;
+#' * an RT after the deadline, or at the deadline on a trial that is an error or has no score;
+#' * the longest RT occurring three times or more, and only on errors.
+#'
+#' With a `deadline` it is kept as a timeout, whose `rt`, `correct` and `response` are `NA`.
+#' `rt_range` never drops a timeout. A deadline that most responses miss is refused.
+#'
+#' Without a deadline it is dropped and counted. Since the slowest trials are then missing, a fit
+#' stops if there are many. `rt_range = c(0, Inf)` states that they were lost for another reason.
+#'
+#' A row with no RT, score or response is no trial at all if it also lacks the subject, the
+#' congruency or the stimulus, or if its other columns are filled unlike those of the trials.
+#' Instructions and other routines leave such rows.
+#'
+#' @section Go/no-go:
+#' `no_go` names one of exactly two stimuli. Any press gets the other stimulus as its `response`,
+#' whatever the key was called. A withheld trial gets the `no_go` label and an `rt` of `NA`, and is
+#' correct on the no-go stimulus. Columns of responses and accuracy are optional, since an RT before
+#' the deadline means a press.
 #'
 #' @section The RT window:
 #' Likelihoods are conditioned on the window that the data were cut to, so cut RTs with `rt_range`
-#' and not with a filter. A fit warns if the RTs look cut short of their window. The window survives
-#' `[`, [subset()], [rbind()], dplyr verbs that keep one row a trial, and [merge()] or a join with
-#' the trials as the first table. Tables with different windows cannot be bound together. Calling
-#' `as_trials()` on a trials table can narrow its window but not widen it.
+#' and not with a filter. Calling `as_trials()` on a trials table can shorten its window and its
+#' deadlines, but not extend them.
+#'
+#' @section Editing and binding:
+#' The window, the labels, the resolution and the count of dropped timeouts survive `[`,
+#' [subset()], [rbind()], dplyr verbs that keep one row a trial, and [merge()] or a join with the
+#' trials as the first table. Tables that differ in window, labels or resolution cannot be bound
+#' together. Tables with and without deadlines can.
+#'
+#' A fit checks the table again. It stops if an edit or a binding has left RTs in another unit,
+#' incomplete trials, or an accuracy that disagrees with the response.
 #'
 #' @param data A data frame with one row per trial, and at most 10 million rows.
 #' @param rt The column of response times.
@@ -43,11 +81,18 @@
 #' @param unit `"s"` or `"ms"`. By default a median RT below 20 means seconds, and one of 100 or
 #'   more means milliseconds.
 #' @param rt_range The shortest and longest RT to keep, in seconds whatever `unit` is. By default
-#'   nothing is cut.
-#' @return A tibble of class `tiderace_trials`, with `subject`, `rt` in seconds, `congruency` (a
-#'   factor), `correct` (`NA` for "don't know"), `stimulus` and `response` (factors) where the data
-#'   have them, and then all other columns. An unused column that has one of these names gets the
-#'   suffix `_original`.
+#'   nothing is cut. `c(0, Inf)` states that nothing was cut beforehand either.
+#' @param deadline How long a response could take: a number of seconds, or the name of a column in
+#'   the unit of `rt`, where `NA` or `Inf` means that a trial had no deadline.
+#' @param no_go The label in `stimulus` whose correct response is to withhold. It needs `deadline`.
+#' @param resolution The step of the RT clock, in seconds; 0 means exact. By default it is read from
+#'   the RTs.
+#' @param correct_codes What the values of `correct` or `error` mean, where they are not in the
+#'   table below: `c(correct = 1, error = 2, none = 3)`. A list can give one meaning several codes.
+#' @return A tibble of class `tiderace_trials`, with `subject` and `rt` in seconds. Where the data
+#'   have them, `congruency` (a factor), `correct` (`NA` for "don't know"), `stimulus` and
+#'   `response` (factors) and `.deadline` (in seconds) follow, and then all other columns. An unused
+#'   column that has one of these names gets the suffix `_original`.
 #' @seealso [read_trials()] for files.
 #' @export
 #' @examples
@@ -62,6 +107,12 @@
 #' )
 #' trials
 #' dropped_trials(trials)
+#'
+#' # The trial without a response is kept as a timeout.
+#' as_trials(export, subject = "id", congruency = "flankers", correct = "acc", deadline = 1.5)
+#'
+#' presses <- data.frame(stimulus = c("go", "go", "stop", "stop"), rt = c(0.41, NA, 0.35, NA))
+#' as_trials(presses, deadline = 1, no_go = "stop")
 as_trials <- function(
   data,
   rt = NULL,
@@ -74,7 +125,11 @@ as_trials <- function(
   response = NULL,
   dont_know = NULL,
   unit = NULL,
-  rt_range = NULL
+  rt_range = NULL,
+  deadline = NULL,
+  no_go = NULL,
+  resolution = NULL,
+  correct_codes = NULL
 ) {
   call <- environment()
   if (!is.data.frame(data)) {
@@ -85,6 +140,7 @@ as_trials <- function(
   }
   check_trial_count(nrow(data), call)
   request <- trials_request(call)
+  request$no_go <- request$no_go %||% attr(data, "no_go")
   # In a trials table, a column such as `Response` is one that was left unused on purpose.
   defaults <- names(data)[!inherits(data, "tiderace_trials") | names(data) %in% column_roles]
   columns <- find_columns(names(data), request, call, defaults = defaults)
@@ -107,43 +163,55 @@ check_trial_count <- function(rows, call) {
 # Rows are dropped before later columns are read, so that what an instruction row or a timeout
 # holds in those columns cannot stop the import.
 build_trials <- function(data, columns, request, import) {
-  # A trials table is known to be in seconds, and may have been cut down to any subset.
-  trusted <- inherits(data, "tiderace_trials") && columns[["rt"]] == "rt"
-  window <- narrow_window(request$rt_range, attr(data, "rt_range"), import)
-  dont_know <- request$dont_know %||% attr(data, "dont_know")
-  start_import(import, data, columns)
+  earlier <- get_trial_attributes(data)
+  window <- narrow_window(request$rt_range, earlier$rt_range, import)
+  request$dont_know <- request$dont_know %||% earlier$dont_know
+  start_import(import, data, columns, request)
 
   rows <- with_rts(import$raw, import)
   rows <- with_congruency(rows, request$congruency_codes, import)
-  rows <- with_responses(rows, names(request$columns), dont_know, trusted, import)
+  rows <- mark_silent_responses(rows, import)
+  rows <- in_seconds(rows, import)
+  rows <- mark_late_responses(rows, import)
+  rows <- if (is.null(request$no_go)) with_responses(rows, import) else with_presses(rows, import)
   rows <- with_subjects(rows, import)
-  if (!trusted) {
-    rows <- drop_rows(rows, is_deadline(rows), "no response (an error at the deadline)", import)
-  }
-  if (!trusted || !is.null(request$unit)) {
-    rows$rt <- in_seconds(rows, request$unit, import)
-  }
   outside <- paste0("outside the RT window (", format_window(window), ")")
   rows <- drop_rows(rows, rows$rt < window[1] | rows$rt > window[2], outside, import)
   check_any_left(rows, import)
-  if (!trusted) {
+  check_extreme_rts(rows, import)
+  if (!import$trusted) {
     check_conditions(rows[["congruency"]], request$congruency_codes, import)
     note_mistyped_subjects(rows$subject, import)
   }
 
   own <- as.list(rows)[intersect(trial_columns, names(rows))]
   own$congruency <- if (!is.null(own[["congruency"]])) droplevels(own$congruency)
-  others <- other_columns(data, rows$.row, import)
-  trials <- new_trials(c(own, others), window, dont_know)
-  finish_import(trials, import, earlier = attr(data, "dropped"), quiet = trusted)
+  uncut <- identical(request$rt_range, c(0, Inf))
+  extreme <- unique(rows$rt[is_extreme(rows$rt)])
+  trials <- new_trials(
+    c(own, other_columns(data, rows$.row, import)),
+    window,
+    request$dont_know,
+    no_go = import$no_go,
+    resolution = request$resolution %||% earlier$resolution,
+    uncut = if (uncut) uncut_ends(rows) else earlier$uncut,
+    unanswered = if (!uncut) union_of(earlier$unanswered, count_unanswered(rows, import)),
+    extreme = if (length(extreme) > 0) extreme
+  )
+  finish_import(trials, import)
 }
 
-trial_columns <- c("subject", "rt", "congruency", "correct", "stimulus", "response")
+trial_columns <- c("subject", "rt", "congruency", "correct", "stimulus", "response", ".deadline")
 
 with_subjects <- function(rows, import) {
   subject <- rows[["subject"]]
   if (is.null(subject)) {
-    likely <- grep("^(subj|particip|id$|pp|vp)", import$names, ignore.case = TRUE, value = TRUE)
+    likely <- grep(
+      "^(subj|particip|id$|pp|vp)",
+      names(import$data),
+      ignore.case = TRUE,
+      value = TRUE
+    )
     if (length(likely) > 0) {
       note(
         import,
@@ -191,7 +259,9 @@ note_mistyped_subjects <- function(subject, import) {
 }
 
 other_columns <- function(data, kept, import) {
-  unused <- setdiff(seq_along(data), match(import$columns, names(data)))
+  # The column of deadlines stays, as it often marks the conditions too.
+  used <- c(import$columns[names(import$columns) != "deadline"], ".deadline")
+  unused <- setdiff(seq_along(data), match(used, names(data)))
   others <- lapply(plain_columns(data)[unused], vctrs::vec_slice, kept)
   if (import$from_files) {
     others <- lapply(others, function(x) if (is.character(x)) by_value(x, typed_values) else x)

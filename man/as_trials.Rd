@@ -16,7 +16,11 @@ as_trials(
   response = NULL,
   dont_know = NULL,
   unit = NULL,
-  rt_range = NULL
+  rt_range = NULL,
+  deadline = NULL,
+  no_go = NULL,
+  resolution = NULL,
+  correct_codes = NULL
 )
 }
 \arguments{
@@ -44,13 +48,24 @@ refused unless this names that condition alone.}
 more means milliseconds.}
 
 \item{rt_range}{The shortest and longest RT to keep, in seconds whatever \code{unit} is. By default
-nothing is cut.}
+nothing is cut. \code{c(0, Inf)} states that nothing was cut beforehand either.}
+
+\item{deadline}{How long a response could take: a number of seconds, or the name of a column in
+the unit of \code{rt}, where \code{NA} or \code{Inf} means that a trial had no deadline.}
+
+\item{no_go}{The label in \code{stimulus} whose correct response is to withhold. It needs \code{deadline}.}
+
+\item{resolution}{The step of the RT clock, in seconds; 0 means exact. By default it is read from
+the RTs.}
+
+\item{correct_codes}{What the values of \code{correct} or \code{error} mean, where they are not in the
+table below: \code{c(correct = 1, error = 2, none = 3)}. A list can give one meaning several codes.}
 }
 \value{
-A tibble of class \code{tiderace_trials}, with \code{subject}, \code{rt} in seconds, \code{congruency} (a
-factor), \code{correct} (\code{NA} for "don't know"), \code{stimulus} and \code{response} (factors) where the data
-have them, and then all other columns. An unused column that has one of these names gets the
-suffix \verb{_original}.
+A tibble of class \code{tiderace_trials}, with \code{subject} and \code{rt} in seconds. Where the data
+have them, \code{congruency} (a factor), \code{correct} (\code{NA} for "don't know"), \code{stimulus} and
+\code{response} (factors) and \code{.deadline} (in seconds) follow, and then all other columns. An unused
+column that has one of these names gets the suffix \verb{_original}.
 }
 \description{
 \code{as_trials()} turns a data frame, coded as labs code them, into the table that every other
@@ -59,7 +74,9 @@ Where the data could mean two things, it stops and names the row and the cause.
 }
 \details{
 Name columns by string, in any letter case. A column that already has an argument's name need
-not be named. Give accuracy as \code{correct}, or \code{error}, or \code{stimulus} and \code{response}.
+not be named, except for \code{deadline}. Give accuracy as \code{correct}, or \code{error}, or \code{stimulus} and
+\code{response}. \code{response} alone is a choice with no right answer, and positive drift leads to its
+first level: that of a factor, or else the first in sorted order.
 }
 \section{What is understood}{
 
@@ -72,19 +89,62 @@ Letter case and stray spaces never matter.\tabular{ll}{
 }
 
 
-A trial without a response is dropped, never scored as an error. It is recognised by an RT that
-is missing, a word such as \code{"None"}, 0 or negative; by a response that is missing or such a
-word; or by the longest RT occurring three times or more and only on errors, as when a deadline
-is stored as the RT.
+Value labels from SPSS or Stata are used where they are among these words, and for stimuli and
+responses that share them. Values declared missing are missing.
+
+Signed RTs lose their sign where it follows the accuracy or the response, and are refused where
+it follows neither. If the sign is all there is, give the RT column as \code{correct} too (negative
+is an error), or as \code{response} (\code{"upper"} or, if negative, \code{"lower"}).
+}
+
+\section{Trials without a response}{
+
+Such a trial is never scored as an error. It is recognised by any of these:
+\itemize{
+\item an RT that is missing, a word such as \code{"None"}, 0, or a negative code;
+\item a response that is missing or such a word, or an accuracy such as \code{"timeout"} or the \code{none} of
+\code{correct_codes};
+\item a response of 0 or -1 that is never the stimulus, beside two other responses or more, if its
+RTs are fixed or the longest;
+\item an RT after the deadline, or at the deadline on a trial that is an error or has no score;
+\item the longest RT occurring three times or more, and only on errors.
+}
+
+With a \code{deadline} it is kept as a timeout, whose \code{rt}, \code{correct} and \code{response} are \code{NA}.
+\code{rt_range} never drops a timeout. A deadline that most responses miss is refused.
+
+Without a deadline it is dropped and counted. Since the slowest trials are then missing, a fit
+stops if there are many. \code{rt_range = c(0, Inf)} states that they were lost for another reason.
+
+A row with no RT, score or response is no trial at all if it also lacks the subject, the
+congruency or the stimulus, or if its other columns are filled unlike those of the trials.
+Instructions and other routines leave such rows.
+}
+
+\section{Go/no-go}{
+
+\code{no_go} names one of exactly two stimuli. Any press gets the other stimulus as its \code{response},
+whatever the key was called. A withheld trial gets the \code{no_go} label and an \code{rt} of \code{NA}, and is
+correct on the no-go stimulus. Columns of responses and accuracy are optional, since an RT before
+the deadline means a press.
 }
 
 \section{The RT window}{
 
 Likelihoods are conditioned on the window that the data were cut to, so cut RTs with \code{rt_range}
-and not with a filter. A fit warns if the RTs look cut short of their window. The window survives
-\code{[}, \code{\link[=subset]{subset()}}, \code{\link[=rbind]{rbind()}}, dplyr verbs that keep one row a trial, and \code{\link[=merge]{merge()}} or a join with
-the trials as the first table. Tables with different windows cannot be bound together. Calling
-\code{as_trials()} on a trials table can narrow its window but not widen it.
+and not with a filter. Calling \code{as_trials()} on a trials table can shorten its window and its
+deadlines, but not extend them.
+}
+
+\section{Editing and binding}{
+
+The window, the labels, the resolution and the count of dropped timeouts survive \code{[},
+\code{\link[=subset]{subset()}}, \code{\link[=rbind]{rbind()}}, dplyr verbs that keep one row a trial, and \code{\link[=merge]{merge()}} or a join with the
+trials as the first table. Tables that differ in window, labels or resolution cannot be bound
+together. Tables with and without deadlines can.
+
+A fit checks the table again. It stops if an edit or a binding has left RTs in another unit,
+incomplete trials, or an accuracy that disagrees with the response.
 }
 
 \examples{
@@ -99,6 +159,12 @@ trials <- as_trials(export,
 )
 trials
 dropped_trials(trials)
+
+# The trial without a response is kept as a timeout.
+as_trials(export, subject = "id", congruency = "flankers", correct = "acc", deadline = 1.5)
+
+presses <- data.frame(stimulus = c("go", "go", "stop", "stop"), rt = c(0.41, NA, 0.35, NA))
+as_trials(presses, deadline = 1, no_go = "stop")
 }
 \seealso{
 \code{\link[=read_trials]{read_trials()}} for files.

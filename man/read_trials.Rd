@@ -21,7 +21,11 @@ read_trials(
   subject_pattern = NULL,
   col_names = NULL,
   sheet = NULL,
-  encoding = "UTF-8"
+  encoding = "UTF-8",
+  deadline = NULL,
+  no_go = NULL,
+  resolution = NULL,
+  correct_codes = NULL
 )
 }
 \arguments{
@@ -52,7 +56,7 @@ refused unless this names that condition alone.}
 more means milliseconds.}
 
 \item{rt_range}{The shortest and longest RT to keep, in seconds whatever \code{unit} is. By default
-nothing is cut.}
+nothing is cut. \code{c(0, Inf)} states that nothing was cut beforehand either.}
 
 \item{pattern}{A regular expression that picks the files to read from a folder.}
 
@@ -65,6 +69,17 @@ first group, or else the whole match. \code{"sub-([0-9]+)"} reads \verb{sub-07_r
 
 \item{encoding}{The encoding of text files. Excel on Windows saves CSV as \code{"windows-1252"}, and
 E-Prime exports \code{"UTF-16"}.}
+
+\item{deadline}{How long a response could take: a number of seconds, or the name of a column in
+the unit of \code{rt}, where \code{NA} or \code{Inf} means that a trial had no deadline.}
+
+\item{no_go}{The label in \code{stimulus} whose correct response is to withhold. It needs \code{deadline}.}
+
+\item{resolution}{The step of the RT clock, in seconds; 0 means exact. By default it is read from
+the RTs.}
+
+\item{correct_codes}{What the values of \code{correct} or \code{error} mean, where they are not in the
+table below: \code{c(correct = 1, error = 2, none = 3)}. A list can give one meaning several codes.}
 }
 \value{
 A trials table, as from \code{\link[=as_trials]{as_trials()}}. Several files add a \code{file} column.
@@ -91,10 +106,12 @@ Letter case and stray spaces never matter.\tabular{ll}{
 }
 
 
-A trial without a response is dropped, never scored as an error. It is recognised by an RT that
-is missing, a word such as \code{"None"}, 0 or negative; by a response that is missing or such a
-word; or by the longest RT occurring three times or more and only on errors, as when a deadline
-is stored as the RT.
+Value labels from SPSS or Stata are used where they are among these words, and for stimuli and
+responses that share them. Values declared missing are missing.
+
+Signed RTs lose their sign where it follows the accuracy or the response, and are refused where
+it follows neither. If the sign is all there is, give the RT column as \code{correct} too (negative
+is an error), or as \code{response} (\code{"upper"} or, if negative, \code{"lower"}).
 }
 
 \examples{

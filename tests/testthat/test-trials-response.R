@@ -63,3 +63,17 @@ test_that("a stimulus that is not the correct response is caught", {
   expect_lab_trials(trials)
   expect_identical(trials$response_original, keys)
 })
+
+test_that("a response alone is a choice with no right answer", {
+  choice <- function(response) lab_data(correct = NULL, response = response)
+  for (options in list(0:1, c(-1, 1), c("left", "right"))) {
+    trials <- quiet_trials(choice(options[c(2, 1, 1, 2)]))
+    expect_named(trials, c("subject", "rt", "congruency", "response"))
+    expect_identical(trials$response, factor(options[c(2, 1, 1, 2)]))
+    expect_true(is_clean(trials))
+  }
+  data <- choice(factor(c("safe", "risky", "timeout", "safe"), c("timeout", "safe", "risky")))
+  expect_message(trials <- as_trials(data, deadline = 2), 'drift leads to "safe"')
+  expect_identical(trials$response, factor(c("safe", "risky", NA, "safe"), c("safe", "risky")))
+  expect_identical(expect_silent(as_trials(trials)), trials)
+})
