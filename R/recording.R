@@ -24,12 +24,16 @@ declared_recording <- function(window, deadline, clock) {
   # Times saved as whole milliseconds lie a little off their ticks.
   slack <- 0.05
   tick <- function(time) (time - clock$phase) / clock$step
-  edge <- function(tick, exact) ifelse(clock$step > 0, clock$phase + clock$step * tick, exact)
+  edge <- function(tick, exact) {
+    ifelse(is.nan(tick * clock$step), exact, clock$phase + clock$step * tick)
+  }
   first <- pmax(ceiling(tick(window[[1]]) - slack), floor(tick(0) + slack) + 1)
-  upper <- edge(floor(tick(window[[2]]) + slack) + 0.5, window[[2]])
+  last_edge <- function(time) edge(floor(tick(time) + slack) + 0.5, time)
+  # A response that is recorded as later than its deadline counts as a timeout.
+  deadline <- pmin(deadline, last_edge(deadline))
   vctrs::data_frame(
     lower = pmax(edge(first - 0.5, window[[1]]), 0),
-    upper = upper,
+    upper = last_edge(window[[2]]),
     deadline = deadline,
     resolution = clock$step,
     guess_from = ifelse(deadline > window[[1]], window[[1]], 0),

@@ -204,11 +204,8 @@ collect_predictions <- function(plan, call = rlang::caller_env()) {
   }
   dont_know <- unlist(lapply(tables, attr, "dont_know"))[1]
   table <- vctrs::vec_rbind(!!!lapply(tables, function(x) vctrs::new_data_frame(plain_columns(x))))
-  structure(
-    new_trials(table, attr(plan$trials, "rt_range"), dont_know),
-    no_go = attr(plan$trials, "no_go"),
-    resolution = attr(plan$trials, "resolution")
-  )
+  recorded <- get_trial_attributes(plan$trials)[c("rt_range", "no_go", "resolution")]
+  rlang::inject(new_trials(table, dont_know = dont_know, !!!recorded))
 }
 
 abort_no_draws <- function(call = rlang::caller_env()) {

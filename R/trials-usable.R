@@ -67,22 +67,3 @@ is_scored <- function(columns, dont_know, no_go) {
       identical(response == no_go, silent) && length(unique(c(no_go, as.character(stimulus)))) <= 2
     }
 }
-
-# A filter or a join can cut RTs without leaving a window, which distorts every estimate. In a real
-# tail the slowest tenth of the trials spreads over more time than the four tenths before it.
-warn_if_cut <- function(trials) {
-  if (nrow(trials) < 200) {
-    return(invisible())
-  }
-  rt <- stats::quantile(trials$rt, c(0.5, 0.9, 1), names = FALSE)
-  if (rt[[3]] < 0.95 * attr(trials, "rt_range")[[2]] && diff(rt)[[2]] < 0.6 * diff(rt)[[1]]) {
-    cli::cli_warn(
-      c(
-        "The RTs stop abruptly at {signif(rt[[3]], 3)} s, but their window goes on.",
-        i = "If slower trials were cut or timed out, give that limit to {.fn as_trials} as
-             {.arg rt_range}; the estimates are biased otherwise."
-      ),
-      class = "tiderace_cut"
-    )
-  }
-}

@@ -34,8 +34,7 @@ class Arranger {
       trial.event = count(unanswered(recording), 1);
     } else if (half > 0 && rt + half > recording.deadline) {
       // The deadline has cut this step of the clock short.
-      Event step = responded(response, std::min(rt - half, recording.deadline - kLeast * half),
-                             recording.deadline, recording);
+      Event step = responded(response, rt - half, recording.deadline, recording);
       step.width = recording.resolution;
       trial.event = count(std::move(step), 1);
     } else {
@@ -70,9 +69,6 @@ class Arranger {
   }
 
  private:
-  // Of half a step: what is left of one whose recorded time lies past the deadline by rounding.
-  static constexpr double kLeast = 0.1;
-
   struct Timed {
     float rt;
     float log_guess;

@@ -59,7 +59,9 @@ struct Recording {
 
   // The middle of the clock's step that holds t.
   double rounded(double t) const {
-    return resolution > 0 ? lower + resolution * (std::ceil((t - lower) / resolution) - 0.5) : t;
+    if (resolution == 0) return t;
+    const double tick = lower + resolution * (std::ceil((t - lower) / resolution) - 0.5);
+    return std::round(tick * 1e12) / 1e12;  // so that 0.3 is not 0.30000000000000004
   }
 
   // The window of true times. On a clock both ends are edges of its steps.

@@ -38,7 +38,8 @@ bool record(Attempt& attempt, const Recording& recording, const Attention& atten
     return recording.has_deadline() || std::isinf(recording.upper);
   }
   const bool inside = attempt.rt > recording.lower && attempt.rt <= recording.upper;
-  attempt.rt = recording.rounded(attempt.rt);
+  // A tick at the deadline must not pass it by a rounding error.
+  attempt.rt = std::min(recording.rounded(attempt.rt), recording.deadline);
   return inside;
 }
 
