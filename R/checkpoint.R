@@ -46,7 +46,7 @@ read_checkpoint <- function(file, kind) {
       call = NULL
     )
   }
-  saved <- tryCatch(unserialize(bytes), error = function(error) NULL)
+  saved <- tryCatch(readRDS(path), error = function(error) NULL, warning = function(warning) NULL)
   if (is.list(saved) && isTRUE(saved$format_version > checkpoint_version)) {
     cli::cli_abort(
       c(

@@ -4,12 +4,15 @@
 # were trimmed. That costs next to no precision, so the test for an upper cut is eager. The fastest
 # trial says much about the non-decision time, so the test for a lower cut is strict.
 
-# The chance that each test fires on an exponential tail. Real tails are heavier, and fire it less.
+# The chance that each test fires on uncut data with an exponential tail. Real tails are heavier, and
+# fire it less.
 cut_levels <- c(
   person = 0.2, # one person's upper end
   declared = 0.02, # the same, inside an upper cut that the user has declared
-  study = 0.001, # all people together, or the levels of a column in data with no other cut
-  column = 0.1 # the levels of a column, in data that were cut
+  study = 0.01, # all people together
+  column = 0.1, # the levels of any column, in data that were cut
+  column_alone = 0.001, # the same, in data with no other cut
+  lower = 0.005 # a lower end; a product of two chances, which fires about four times as often
 )
 fewest_for_cuts <- 20
 
@@ -39,7 +42,8 @@ with_inferred_cuts <- function(recording, trials, call) {
   affected <- unlist(lapply(slow[cut | length(columns) > 0], `[[`, "row"))
   recording <- cut_at(recording, trials$rt, members[unique(strata[affected])], "upper")
   upper <- recording$anchor
-  fast <- Filter(function(x) !x$rt[[1]] %in% uncut && has_lower_cut(x), people)
+  fast <- Filter(function(x) !x$rt[[1]] %in% uncut, people)
+  fast <- fast[has_lower_cut(fast)]
   members <- vctrs::vec_group_loc(person)$loc[vapply(fast, function(x) x$person[[1]], 0)]
   recording <- cut_at(recording, trials$rt, members, "lower")
   announce_cuts(trials$subject, upper, recording$anchor & !upper, columns)
@@ -122,22 +126,37 @@ cut_columns <- function(people, trials, cut) {
       })
     })))
   })
-  level <- cut_levels[[if (cut) "column" else "study"]] / length(candidates)
+  level <- cut_levels[[if (cut) "column" else "column_alone"]] / length(candidates)
   utils::head(candidates[order(chance)][sort(chance) < level], 2)
 }
 
 # After a cut the fastest trials are spread evenly, and their mean lies half way along their range.
-# Where responses begin by themselves the density rises from zero, at least linearly, which puts
-# that mean at 0.62 or beyond.
-has_lower_cut <- function(person) {
-  size <- min(nrow(person) %/% 4, ceiling(2.5 * sqrt(nrow(person))))
-  if (size < fewest_for_cuts) {
-    return(FALSE)
-  }
-  first <- unrounded(person$rt, person$step[[1]])[seq_len(size)]
-  width <- first[[size]] - first[[1]]
-  undeclared <- first[[1]] - max(person$lower) > 5 * width / size
-  undeclared && width > 0 && (mean(first) - first[[1]]) / width < 0.62 - 0.45 / sqrt(size)
+# Where responses begin by themselves the density rises from zero, which puts that mean near 0.62
+# or beyond. `score` is its standard score, and NA if the trials are few or start at a declared cut.
+onset <- function(person) {
+  size <- min(nrow(person) %/% 7, ceiling(2.5 * sqrt(nrow(person))))
+  first <- unrounded(person$rt, person$step[[1]])[seq_len(max(size, 1))]
+  width <- max(first) - first[[1]]
+  spacing <- width / size
+  testable <- size >= 10 && width > 0 && first[[1]] - max(person$lower) > 5 * spacing
+  score <- ((mean(first) - first[[1]]) / width - 0.62) * sqrt(size) / 0.33
+  c(score = if (testable) score else NA, fastest = person$rt[[1]], spacing = spacing)
+}
+
+# People cut at round numbers: the chance of a fastest RT this little above one.
+roundness <- function(fastest) {
+  above <- function(unit) (floor(1000 * fastest + 1e-6) %% unit + 1) / unit
+  pmin(1, 1.5 * above(50), 3 * above(10))
+}
+
+# One filter for a whole study leaves several people starting at the same time.
+has_lower_cut <- function(people) {
+  onsets <- as.data.frame(t(vapply(people, onset, c(score = 0, fastest = 0, spacing = 0))))
+  fires <- function(score, fastest) stats::pnorm(score) * roundness(fastest) < cut_levels[["lower"]]
+  earliest <- min(onsets$fastest, Inf)
+  shared <- !is.na(onsets$score) & onsets$fastest - earliest < 4 * onsets$spacing
+  together <- any(shared) && fires(sum(onsets$score[shared]) / sqrt(sum(shared)), earliest)
+  fires(onsets$score, onsets$fastest) %in% TRUE | (shared & together)
 }
 
 announce_cuts <- function(subject, upper, lower, columns) {
@@ -151,7 +170,11 @@ announce_cuts <- function(subject, upper, lower, columns) {
   )
   rlang::inform(
     c(
-      paste0("RTs may have been cut, so the fit is conditioned on ", toString(found), "."),
+      paste0(
+        "RTs may have been cut, so the fit is conditioned on ",
+        paste(found, collapse = ", and on "),
+        "."
+      ),
       i = "That is right whether or not they were. `rt_range = c(0, Inf)` states that they were not."
     ),
     class = "tiderace_cut"

@@ -21,8 +21,8 @@ trial_deadlines <- function(trials) {
 
 # `clock` has a `step`, and a `phase` at which one of its ticks falls.
 declared_recording <- function(window, deadline, clock) {
-  # Times saved as whole milliseconds lie a little off their ticks.
-  slack <- 0.05
+  # Times saved as whole milliseconds lie this far off their ticks, in steps.
+  slack <- pmin(5e-4 / clock$step, 0.25)
   tick <- function(time) (time - clock$phase) / clock$step
   edge <- function(tick, exact) {
     ifelse(is.nan(tick * clock$step), exact, clock$phase + clock$step * tick)

@@ -93,7 +93,8 @@ simulate_trials <- function(
     unfinished = unfinished,
     no_go = design$coding$no_go,
     resolution = resolution,
-    uncut = uncut_ends(trials)
+    uncut = uncut_ends(trials),
+    extreme = if (any(is_extreme(drawn$rt))) unique(drawn$rt[is_extreme(drawn$rt)])
   )
 }
 
@@ -114,9 +115,7 @@ planned_recording <- function(conditions, rt_range = NULL, resolution = NULL, ca
   if (!is.null(rt_range)) {
     check_rt_range(rt_range, call)
   }
-  if (!is.null(resolution)) {
-    check_number(resolution, 0, 1, call = call)
-  }
+  check_resolution(resolution, call)
   clock <- list(step = resolution %||% 0, phase = 0)
   declared_recording(rt_range %||% c(0, Inf), trial_deadlines(conditions), clock)
 }
@@ -126,12 +125,12 @@ with_deadline <- function(conditions, deadline, no_go, call) {
   if (rlang::is_string(deadline)) {
     check_known(deadline, names(conditions), "column", "`deadline`", call)
     seconds <- conditions[[deadline]]
-    if (!is.numeric(seconds) || any(seconds <= 0 | seconds > 3600 & seconds < Inf, na.rm = TRUE)) {
-      cli::cli_abort("Column {.field {deadline}} must hold seconds, from 0 to 3,600.", call = call)
+    if (!is.numeric(seconds) || any(is_odd_deadline(seconds))) {
+      cli::cli_abort("Column {.field {deadline}} must hold seconds, from 0.01 to 100.", call = call)
     }
     conditions$.deadline <- as.double(seconds)
   } else if (!is.null(deadline)) {
-    check_positive(deadline, max = 3600, call = call)
+    check_deadline(deadline, call)
     conditions$.deadline <- rep(as.double(deadline), nrow(conditions))
   }
   if (is.null(no_go)) {

@@ -40,16 +40,29 @@ parameters, and otherwise a matrix with a row per set and a column per trial.
 Evaluates one or many parameter sets. A batch is faster than a loop, and runs on threads.
 }
 \details{
-With lapse rate \code{lapse}, \code{K} possible responses, window \code{W}, model density \code{f}, and model mass
-\code{P} inside the window, a trial contributes
+With lapse rate \code{lapse}, \code{K} possible responses, model density \code{f}, and model mass \code{P} inside the
+window, a trial contributes
 
-\if{html}{\out{<div class="sourceCode">}}\preformatted{((1 - lapse) * f + lapse / (K * |W|)) / ((1 - lapse) * P + lapse)
+\if{html}{\out{<div class="sourceCode">}}\preformatted{((1 - lapse) * f + lapse * g / K) / ((1 - lapse) * P + lapse)
 }\if{html}{\out{</div>}}
 
-\code{W} is the \code{rt_range} of \code{\link[=as_trials]{as_trials()}}. With no upper cut, \code{P} is the mass above the lower cut,
-and \verb{|W|} reaches to the subject's slowest trial. One stray trial therefore costs about 8 nats,
-and the likelihood is finite across the prior. For the model's own density, use
-\code{fixed = c(lapse = 0)}.
+The window is the \code{rt_range} of \code{\link[=as_trials]{as_trials()}}. A lapse has the density \code{g}, which is uniform from
+the start of the window to its end or the deadline, whichever is sooner. With neither, \code{g} is
+\code{18 / (3 + t)^3} at \code{t} seconds into the window, which no trial can move. One stray trial
+therefore costs about 8 nats, and the likelihood is finite across the prior. For the model's own
+density, use \code{fixed = c(lapse = 0)}.
+
+With no lapses or window, the other outcomes contribute as follows; see \code{vignette("imperfect")}.\tabular{ll}{
+   Outcome \tab Contribution \cr
+   A response before a \code{deadline} \tab \code{(1 - omit) * f} \cr
+   A timeout \tab \verb{omit + (1 - omit) * P(no response by the deadline)} \cr
+   No response in a go/no-go task \tab \verb{1 - (1 - omit) * P(go by the deadline)} \cr
+   An RT on a clock \tab The mean of \code{f} over the clock's step, as far as the deadline \cr
+}
+
+
+Here \code{omit} is 0 unless it is among the \code{parameters}. Unlike a fit, \code{log_likelihood()} looks for
+no undeclared cut, so it can be given any times.
 }
 \examples{
 one <- subset(ulrich_flanker, subject == 9)

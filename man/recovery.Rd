@@ -56,8 +56,8 @@ list with one such entry per model.}
 \item{subjects}{Number of simulated subjects, unless \code{parameters} has a row for each.}
 
 \item{rt_range}{A window in seconds. If given, the trials are those that \code{\link[=log_likelihood]{log_likelihood()}}
-describes: all inside the window, and mixed with lapses if it has an upper end. Otherwise
-there are no lapses.}
+describes: all inside the window. They are mixed with lapses only if it has an upper end, or
+they have a deadline.}
 
 \item{seed}{A whole number. Without one, a seed is drawn from R's generator, so that
 \code{\link[=set.seed]{set.seed()}} works.}

@@ -45,8 +45,8 @@ that this process may use. Results do not depend on it.}
 
 \item{...}{Not used.}
 
-\item{trials}{Trials whose subjects, conditions and window are repeated. Without them, one
-subject does \code{n} trials of each row of \code{design}.}
+\item{trials}{Trials whose subjects, conditions, window, deadlines and clocks are repeated.
+Without them, one subject does \code{n} trials of each row of \code{design}.}
 
 \item{design}{A data frame with one row per condition; by default congruent and incongruent. A
 \code{stimulus} column, holding the label of the correct response, gives a \code{response} column.}
@@ -63,9 +63,10 @@ takes one draw of each subject's parameters. The result can be given to \code{\l
 its relatives, which also take a fit directly and then need far less memory.
 }
 \details{
-The trials are those that the fit's likelihood describes: inside its window, and with its lapses.
-A fit made with \code{lik_pda(preset = "published")} is simulated by that method's Euler steps, with
-no lapses. A trial that never finishes has \code{NA} for \code{rt} and \code{correct}.
+The trials are those that the fit's likelihood describes: with its window, deadlines, clocks,
+lapses and omissions. A fit made with \code{lik_pda(preset = "published")} is simulated by that
+method's Euler steps, with no lapses. A trial that times out or never finishes has \code{NA} for \code{rt}
+and \code{correct}.
 }
 \examples{
 model <- model_ddm(v ~ congruency, variant = "simple")

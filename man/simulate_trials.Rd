@@ -14,7 +14,10 @@ simulate_trials(
   step = 0.01,
   max_time = 20,
   rt_range = NULL,
-  preset = c("default", "published")
+  preset = c("default", "published"),
+  deadline = NULL,
+  no_go = NULL,
+  resolution = NULL
 )
 }
 \arguments{
@@ -39,18 +42,25 @@ or the bounds are close, except under the published preset.}
 \item{max_time}{The longest decision time, in seconds.}
 
 \item{rt_range}{A window in seconds. If given, the trials are those that \code{\link[=log_likelihood]{log_likelihood()}}
-describes: all inside the window, and mixed with lapses if it has an upper end. Otherwise
-there are no lapses.}
+describes: all inside the window. They are mixed with lapses only if it has an upper end, or
+they have a deadline.}
 
 \item{preset}{\code{"published"} uses plain Euler steps, as Evans and Servant (2020) did.}
+
+\item{deadline}{Seconds, or the name of a column of \code{design} that holds them. The parameter
+\code{omit} needs it.}
+
+\item{no_go}{The label in \code{stimulus} whose correct response is to withhold. It needs \code{deadline}.}
+
+\item{resolution}{The step of the clock, in seconds, to which RTs are rounded.}
 }
 \value{
 Trials, as from \code{\link[=as_trials]{as_trials()}}.
 }
 \description{
 By default the simulator corrects for crossings inside a time step, so that it simulates the
-continuous model. A trial that has not finished by \code{max_time} stays in the table with \code{NA} for
-\code{rt} and \code{correct}; a message and the attribute \code{"unfinished"} give their number.
+continuous model. A trial that has not finished by \code{max_time} or its \code{deadline} stays in the table
+with \code{NA} for \code{rt} and \code{correct}, and the attribute \code{"unfinished"} gives their number.
 }
 \examples{
 parameters <- c(a = 0.06, ter = 0.3, v_c = 0.4, zeta = 0.02, alpha = 2, tau = 0.05)

@@ -1,6 +1,7 @@
 # The calls that made fixtures/format-1 under tiderace 0.1.0; see data-raw/format-1.R. Each takes a
 # checkpoint folder. Between them they hold every kind of thing that format 1 can store.
-format_1_cases <- function() {
+# `prepare` is applied to the trials.
+format_1_cases <- function(prepare = identity) {
   quick <- sampler_tempered(se = 0.5, ess = 50, rounds = 2, effort = 0.25)
   closed <- tiderace::ulrich_flanker
   closed <- closed[closed$subject <= 2 & seq_len(nrow(closed)) %% 3 == 0, ]
@@ -13,7 +14,7 @@ format_1_cases <- function() {
     function(folder) {
       fit_subjects(
         models,
-        trials,
+        prepare(trials),
         sampler = sampler,
         seed = 1,
         threads = 1,
@@ -43,6 +44,7 @@ format_1_cases <- function() {
       one,
       sampler_tide(6, 5, 20)
     ),
+    unfinished = fit(ddm(fixed = c(ter = 0.28)), one, sampler_tide(6, 30000, 200)),
     hierarchy = function(folder) {
       fit_hierarchical(ddm(), closed, seed = 1, threads = 1, checkpoint = folder, sampler = quick)
     }

@@ -28,7 +28,7 @@ race_log_density <- function(race, rt, response, ter = 0, rt_range = c(0, Inf), 
   )
   log_likelihood(
     race_model(race),
-    new_trials(data, rt_range, dont_know),
+    new_trials(data, rt_range, dont_know, resolution = 0, extreme = rt),
     c(ter = ter),
     lik_exact(refinement = refinement),
     pointwise = TRUE,

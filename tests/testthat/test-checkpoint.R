@@ -45,8 +45,61 @@ test_that("a damaged file is named, and costs only its own job", {
     expect_warning(resumed <- run(trials, folder), "damaged")
     expect_identical(resumed, expected)
   }
+  expect_length(list.files(folder, "damaged$"), 3)
   saveRDS(list(format_version = 99), file)
   expect_error(run(trials, folder), "newer")
+})
+
+test_that("a result that cannot be read stops the fit, and stays where it is", {
+  folder <- withr::local_tempdir()
+  run(trials, folder)
+  file <- saved(folder)[[1]]
+  # Permissions do not bind every user, but nobody can read a folder as a file.
+  file.rename(file, paste0(file, ".kept"))
+  dir.create(file)
+  expect_error(run(trials, folder), "Cannot read the checkpoint")
+  expect_true(dir.exists(file))
+})
+
+test_that("a result from other numerics is kept, and its job is run again", {
+  folder <- withr::local_tempdir()
+  run(flanker_subjects(1), folder)
+  older <- sub("..(.{6}\\.result)$", "01\\1", saved(folder))
+  file.rename(saved(folder), older)
+  expect_message(run(flanker_subjects(1), folder), "other numerics", class = "tiderace_redone")
+  expect_setequal(saved(folder), c(older, setdiff(saved(folder), older)[[1]]))
+})
+
+test_that("a custom model is run again when a helper that it does not hold has changed", {
+  folder <- withr::local_tempdir()
+  table <- withr::local_tempfile(lines = "1")
+  model <- model_custom(
+    drift = function(t, parameters, cell) parameters$v * as.double(readLines(table)),
+    priors = list(v = prior_normal(0.3, 0.3))
+  )
+  quick <- function() {
+    suppressWarnings(run(flanker_subjects(1), folder, model, sampler = sampler_tide(4, 0, 20)))
+  }
+  first <- quick()
+  expect_silent(expect_identical(quick(), first))
+  writeLines("2", table)
+  expect_message(quick(), "helper of the model has changed")
+  writeLines("1", table)
+  expect_silent(expect_identical(quick(), first))
+})
+
+test_that("a C++ model depends on every file of the user's that it includes", {
+  folder <- withr::local_tempdir()
+  writeLines('#include "inner.h"', file.path(folder, "outer.h"))
+  source <- sprintf('#include <tiderace.h>\n#include "%s/outer.h"', folder)
+  digests <- lapply(1:2, function(gain) {
+    writeLines(
+      c('#include "outer.h"', paste("int gain =", gain, ";")),
+      file.path(folder, "inner.h")
+    )
+    included_digests(source)
+  })
+  expect_identical(digests[[1]] == digests[[2]], c(TRUE, FALSE))
 })
 
 test_that("an unwritable folder is refused before any work, or warned of during it", {

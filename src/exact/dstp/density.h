@@ -53,7 +53,7 @@ inline void solve(const Processes& p, const Resolution& resolution, const TimeGr
   add_switched(p, integral, passage);
 }
 
-// Returns the largest of the masses.
+// Returns the largest of the masses, or NaN if any is.
 inline double observe(const DstpParameters& parameters, const Observations& observed,
                       int refinement, const Answers& answers) {
   const NonDecision& time = parameters.response.non_decision;
@@ -65,8 +65,8 @@ inline double observe(const DstpParameters& parameters, const Observations& obse
   solve(processes, resolution, grid, passage);
   observe_passage(grid, passage, time, observed, refinement, answers);
   double most = 0;
-  for (std::size_t k = 0; k < observed.intervals.size(); ++k)
-    most = std::max(most, answers.mass[k]);
+  for (std::size_t k = 0; k < observed.intervals.size() && !std::isnan(most); ++k)
+    most = std::max(answers.mass[k], most);
   return most;
 }
 
@@ -89,7 +89,8 @@ inline void dstp_density(const DstpParameters& parameters, const Observations& o
     float* log_density = answers.log_density + i;
     store(mass < kHopeless ? load(log_density) - excess : kLogZero, log_density);
   }
-  for (std::size_t k = 0; k < observed.intervals.size(); ++k) answers.mass[k] /= mass;
+  for (std::size_t k = 0; k < observed.intervals.size(); ++k)
+    answers.mass[k] = mass < kHopeless ? answers.mass[k] / mass : 1;
 }
 
 TIDERACE_LANES_END

@@ -136,8 +136,9 @@ class ResponseDensity {
     // Within these changes of the log density, three points err by under 1e-4.
     constexpr float kMostRise = 1.5F;
     constexpr float kMostBend = 0.1F;
-    const int pairs = 1 + int(width / kWidthPerPair) + refinement_;
-    const int points = width > kNoWidth ? std::min(2 * pairs + 1, kMostPoints) : 1;
+    // A wider normal non-decision time has smoothed the density enough for two.
+    const int usual = width < time_.sd ? 2 : 3 + 2 * int(width / kWidthPerPair);
+    const int points = width > kNoWidth ? std::min(usual + 2 * refinement_, kMostPoints) : 1;
     const GaussRules::Point* rule = GaussRules::get(points);
     Real values[kMostPoints];
     Real top = kLogZero;
@@ -148,9 +149,9 @@ class ResponseDensity {
     if (points == 1) return top;
     Real total = 0.0F;
     for (int k = 0; k < points; ++k) total = fma(exp(values[k] - top), rule[k].weight, total);
-    const Real first = values[0], middle = values[points / 2], last = values[points - 1];
-    const Mask rough =
-        (abs(last - first) > kMostRise) | (abs(first + last - 2.0F * middle) > kMostBend);
+    const Real first = values[0], last = values[points - 1];
+    const Real bend = first + last - values[(points - 1) / 2] - values[points / 2];
+    const Mask rough = (abs(last - first) > kMostRise) | (abs(bend) > kMostBend);
     const unsigned lanes = lane_bits(corner | (rough & (top > kLogRare * float(1 + refinement_))));
     const Real mean = top + log(total);
     return lanes == 0 ? mean : with_exact_steps(mean, rt, lanes);

@@ -65,7 +65,7 @@ inline void rounded_log_density(const RaceDensity& race, int response, const flo
   const GaussRules::Point* rule = GaussRules::get(3);
   const int padded = (n + kPadding - 1) / kPadding * kPadding;
   const int nodes = (3 * n + kPadding - 1) / kPadding * kPadding;
-  std::vector<float> storage(2 * nodes);
+  std::vector<float> storage(2 * nodes + 1);  // a row of four is read for every three
   float* time = storage.data();
   float* value = time + nodes;
   for (int i = 0; i < n; ++i) {
@@ -80,8 +80,8 @@ inline void rounded_log_density(const RaceDensity& race, int response, const flo
   }
   for (int i = 0; i < padded; i += kLanes) {
     const Real trial = min(lane_index() + float(i), float(n - 1));
-    const Bits first = to_int(3.0F * trial);
-    const Real a = gather(value, first), b = gather(value + 1, first), c = gather(value + 2, first);
+    const Rows row = gather_rows(value, to_int(3.0F * trial));
+    const Real a = row.column[0], b = row.column[1], c = row.column[2];
     const Real top = max(max(a, b), c);
     store(top + log(rule[0].weight * (exp(a - top) + exp(c - top)) + rule[1].weight * exp(b - top)),
           out + i);

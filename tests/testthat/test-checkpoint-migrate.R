@@ -1,0 +1,57 @@
+stored <- readRDS(test_path("fixtures/format-1/fits.rds"))
+
+local_old_folder <- function(frame = parent.frame()) {
+  folder <- withr::local_tempdir(.local_envir = frame)
+  file.copy(list.files(test_path("fixtures/format-1/checkpoint"), full.names = TRUE), folder)
+  folder
+}
+
+redone <- function(case, folder) {
+  said <- ""
+  fit <- withCallingHandlers(
+    suppressWarnings(case(folder)),
+    tiderace_redone = function(message) said <<- conditionMessage(message),
+    message = function(message) invokeRestart("muffleMessage")
+  )
+  list(fit = fit, said = said, evidence = log_evidence(fit)$log_evidence)
+}
+
+test_that("what this release would compute alike is reused, and the rest is named", {
+  folder <- local_old_folder()
+  before <- tools::md5sum(list.files(folder, full.names = TRUE))
+  cases <- format_1_cases(exact_rts)
+  closed <- redone(cases$closed, folder)
+  expect_identical(closed$evidence[[1]], stored$closed$log_evidence$log_evidence[[1]])
+  expect_equal(log_evidence(closed$fit)$se[[1]], stored$closed$log_evidence$se[[1]])
+  expect_match(closed$said, "1 of dmc: saved by tiderace 0.1.0, and its solver has changed")
+  expect_identical(redone(cases$closed, folder)$said, "")
+  for (name in c("tide", "simulated")) {
+    expect_identical(
+      redone(cases[[name]], folder)$evidence,
+      stored[[name]]$log_evidence$log_evidence
+    )
+  }
+  open <- redone(cases$open, folder)
+  expect_match(open$said, "additive")
+  expect_match(open$said, "lba: saved by tiderace 0.1.0, and its default priors have changed")
+  expect_identical(tools::md5sum(names(before)), before)
+})
+
+test_that("results that took rounded RTs as exact are not reused", {
+  expect_match(redone(format_1_cases()$tide, local_old_folder())$said, "2 of ddm_simple.*rounded")
+})
+
+test_that("an unfinished run of TIDE goes on from where it was", {
+  folder <- local_old_folder()
+  restored <- 0
+  suppressMessages(trace(
+    "cpp_restore_job",
+    function() restored <<- restored + 1,
+    print = FALSE,
+    where = asNamespace("tiderace")
+  ))
+  withr::defer(suppressMessages(untrace("cpp_restore_job", where = asNamespace("tiderace"))))
+  run <- redone(format_1_cases(exact_rts)$unfinished, folder)
+  expect_identical(c(restored, nchar(run$said)), c(1, 0))
+  expect_true(is.finite(run$evidence))
+})
