@@ -107,16 +107,15 @@ write_checkpoint <- function(file, kind, value) {
 # often that saving takes more than a twentieth of the time.
 state_saver <- function() {
   interval <- getOption("tiderace.checkpoint_interval", 5)
-  now <- function() proc.time()[["elapsed"]]
-  due <- now() + interval
-  function(jobs, tasks) {
-    started <- now()
-    if (started < due) {
+  due <- elapsed() + interval
+  function(jobs, tasks, force = FALSE) {
+    started <- elapsed()
+    if (started < due && !force) {
       return(invisible())
     }
     for (i in seq_along(jobs)) {
       write_checkpoint(tasks[[i]]$file, "state", cpp_job_state(jobs[[i]]))
     }
-    due <<- now() + max(interval, 20 * (now() - started))
+    due <<- elapsed() + max(interval, 20 * (elapsed() - started))
   }
 }

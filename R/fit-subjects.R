@@ -6,7 +6,8 @@
 #'
 #' @section Clusters and checkpoints:
 #' Under a non-sequential [future::plan()], the jobs (one per model, subject and run) spread over
-#' its workers, and each uses the cores allotted to it. With `checkpoint`, the same call again
+#' its workers. Those on one machine share its cores, unless a scheduler gave each its own or you
+#' set `threads`, which is per worker. Ctrl-C stops them all. With `checkpoint`, the same call again
 #' resumes where it stopped, and computes only what is new or changed. A job that fails is reported,
 #' and the others are kept. See `vignette("clusters")`.
 #'

@@ -52,6 +52,10 @@ model_kernel.tiderace_drift <- function(kernel, design) {
 # nolint end
 
 or_problem <- function(what, cell, expression) {
+  # One step of a model written in R can take minutes, so a worker gives it up, unsaved.
+  if (asked_to_stop(ago = 0.5)) {
+    return("The fit was stopped.")
+  }
   tryCatch(expression, error = function(error) {
     shown <- cell[setdiff(names(cell), c("distractor", "max_time"))]
     where <- if (length(shown) > 0) paste0("\nCell: ", toString(paste(names(shown), "=", shown)))

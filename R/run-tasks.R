@@ -11,7 +11,7 @@ run_tasks <- function(tasks, threads, checkpoint, label) {
   }
   pending <- vapply(results, is.null, NA)
   bar <- cli::cli_progress_bar(label, total = sum(pending), auto_terminate = FALSE)
-  progress <- function(finished) cli::cli_progress_update(inc = finished, id = bar)
+  progress <- function(finished) defer_interrupt(cli::cli_progress_update(inc = finished, id = bar))
   run <- if (has_workers()) run_on_workers else run_here
   if (any(pending)) {
     results[pending] <- run(tasks[pending], threads, progress)
@@ -45,9 +45,11 @@ run_here <- function(tasks, threads, progress = function(finished) NULL) {
       jobs[i] <- list(NULL)
     }
     running <- active[status$touched & !ended]
-    save_states(jobs[running], tasks[running])
+    stopping <- asked_to_stop()
+    save_states(jobs[running], tasks[running], force = stopping)
     active <- active[!ended]
     progress(sum(ended))
+    if (stopping) break
   }
   results
 }

@@ -8,13 +8,42 @@ the <- new.env(parent = emptyenv())
 resolve_threads <- function(threads, call = rlang::caller_env()) {
   threads <- threads %||% getOption("tiderace.threads") %||% available_cores()
   check_count(threads, max = limits$threads, call = call)
-  # TBB's pool does not survive fork(), and a child that used it would wait for ever.
-  if (Sys.getpid() != the$pid) 1L else as.integer(threads)
+  # TBB's pool does not survive fork(), and a child that used it would wait for ever. RcppParallel's
+  # other backend starts new threads each time.
+  usable <- !is_forked() || Sys.getenv("RCPP_PARALLEL_BACKEND") == "tinythread"
+  if (usable) as.integer(threads) else 1L
 }
+
+is_forked <- function() Sys.getpid() != the$pid
 
 available_cores <- function() {
   the$cores <- the$cores %||% unname(parallelly::availableCores())
   the$cores
+}
+
+elapsed <- function() proc.time()[["elapsed"]]
+
+# Evaluates `expression`. The first Ctrl-C calls `notice()` and carries on, where R allows that.
+resume_first_interrupt <- function(expression, notice) {
+  first <- TRUE
+  withCallingHandlers(expression, interrupt = function(condition) {
+    if (first) {
+      first <<- FALSE
+      notice()
+      tryInvokeRestart("resume")
+    }
+  })
+}
+
+# Holds Ctrl-C back until `expression` is done. A future that is cut off while it starts or reports
+# is lost with its worker, and a half-drawn progress bar fails to close. A second one goes through.
+defer_interrupt <- function(expression) {
+  held <- FALSE
+  value <- resume_first_interrupt(expression, function() held <<- TRUE)
+  if (held) {
+    rlang::interrupt()
+  }
+  value
 }
 
 # Without a seed, one is drawn from R's generator, so that set.seed() works.
