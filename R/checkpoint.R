@@ -40,7 +40,7 @@ read_checkpoint <- function(file, kind) {
     return(NULL)
   }
   bytes <- tryCatch(readBin(path, "raw", file.size(path)), error = identity, warning = identity)
-  if (!is.raw(bytes)) {
+  if (inherits(bytes, "condition")) {
     cli::cli_abort(
       c("Cannot read the checkpoint {.path {path}}.", x = "{conditionMessage(bytes)}"),
       call = NULL

@@ -20,7 +20,7 @@ test_that("every function that takes a fit takes an old one", {
     glance,
     diagnostics,
     summarise_parameters,
-    summarise_prior,
+    function(fit) summarise_prior(fit, model = names(fit$models)[[1]]),
     function(fit) c(first = fit)$jobs,
     function(fit) posterior_contrast(fit, "a", "ter", model = names(fit$models)[[1]]),
     function(fit) as_draws_df(fit, model = names(fit$models)[[1]]),

@@ -11,32 +11,39 @@
 
 TIDERACE_LANES_BEGIN
 
-// A Gauss rule shares the exact total among the responses. Where the rule misses that total, it has
-// not resolved the densities, and the range is split.
+// By a Gauss rule. Unless the density is plainly smooth, the rule must also find the exact total of
+// all responses, or the range is split.
 inline double response_mass(const RaceDensity& race, int response, float from, float to,
                             int splits = 0) {
   constexpr int kPoints = Observations::kPadding;
   constexpr int kMostSplits = 12;
+  constexpr float kSmoothStep = 1;       // of the log density from one point to the next
   constexpr double kTolerance = 1e-4;    // of the total, relative
   constexpr double kNegligible = 1e-7;   // single precision knows no survivor function better
   constexpr float kEarlyShare = 0.125F;  // races rise steeply from zero, so splits crowd there
   from = std::max(from, race.ter());
   if (to <= from) return 0;
-  const double total = race.mass(from, to);
   const GaussRules::Point* rule = GaussRules::get(kPoints);
   float time[kPoints];
   for (int k = 0; k < kPoints; ++k) time[k] = from + (to - from) * rule[k].at;
-  double own = 0;
-  double all = 0;
-  for (int r = 0; r < race.responses(); ++r) {
+  float log_density[kPoints];
+  const auto integral = [&](int r) {
+    race.log_density(r, time, kPoints, false, log_density);
     float density[kPoints];
-    race.log_density(r, time, kPoints, false, density);
-    for (int k = 0; k < kPoints; k += kLanes) store(exp(load(density + k)), density + k);
-    double part = 0;
-    for (int k = 0; k < kPoints; ++k) part += double(to - from) * rule[k].weight * density[k];
-    all += part;
-    if (r == response) own = part;
-  }
+    for (int k = 0; k < kPoints; k += kLanes) store(exp(load(log_density + k)), density + k);
+    double sum = 0;
+    for (int k = 0; k < kPoints; ++k) sum += rule[k].weight * density[k];
+    return sum * (to - from);
+  };
+  const double own = integral(response);
+  const auto jumps = [](float a, float b) { return !(std::abs(a - b) < kSmoothStep); };
+  const bool smooth =
+      std::adjacent_find(log_density, log_density + kPoints, jumps) == log_density + kPoints;
+  // A race can be over before the first point, and leave nothing there to see.
+  if (smooth && from - race.ter() > to - from) return own;
+  const double total = race.mass(from, to);
+  double all = own;
+  for (int r = 0; r < race.responses(); ++r) all += r == response ? 0 : integral(r);
   if (std::abs(all - total) < kTolerance * total + kNegligible) return own;
   if (splits == kMostSplits) return all > 0 ? total * own / all : 0;
   const float early = from - race.ter();
