@@ -3,18 +3,19 @@ plot_curves <- function(frame, x_label, y_label, reference = NULL, smooth = FALS
   settings <- attr(frame, "settings")
   frame <- frame[!is.na(frame$x) & !is.na(frame$y), ]
   if (nrow(frame) == 0) {
-    cli::cli_abort("Every value in this table is missing.", call = NULL)
+    abort_all_missing()
   }
   frame$observed <- is.na(frame$model)
   frame$curve <- vctrs::vec_group_id(frame[c("subject", "model", "cell", "outcome")])
   subjects <- vctrs::vec_unique_count(frame$subject)
   layouts <- list(curves_by_model, curves_by_subject, curves_overlaid)
   draw <- layouts[[1 + (subjects > 1) + (subjects > max_panels)]]
-  ggplot2::ggplot(mapping = ggplot2::aes(.data$x, .data$y, group = .data$curve)) +
+  plot <- ggplot2::ggplot(mapping = ggplot2::aes(.data$x, .data$y, group = .data$curve)) +
     reference_line(reference) +
     theme_tiderace() +
     draw(frame, settings, smooth) +
     ggplot2::labs(x = x_label, y = y_label)
+  with_timeouts(plot, settings)
 }
 
 # The data are repeated in the panel of each model.
@@ -37,13 +38,13 @@ curves_by_model <- function(frame, settings, smooth) {
 curves_by_subject <- function(frame, settings, smooth) {
   by_model <- nlevels(frame$model) > 1
   styled <- varying(frame, c(if (by_model) "condition", "outcome"))
-  if (nlevels(joined_levels(frame[styled])) > length(curve_shapes)) {
-    styled <- varying(frame, "outcome")
+  while (nlevels(joined_levels(frame[styled])) > length(curve_shapes)) {
+    styled <- styled[-1]
   }
   frame$style <- joined_levels(frame[styled])
   frame$colour <- curve_colours(frame, if (by_model) "model" else "condition")
   frame$subject <- flag_levels(subject_labels(frame$subject), frame$reliable)
-  split <- setdiff(varying(frame, c(if (by_model) "condition", "panel")), styled)
+  split <- setdiff(varying(frame, c(if (by_model) "condition", "panel", "outcome")), styled)
   frame$facet <- joined_levels(frame[c("subject", split)], "\n")
   # The bands of several models would hide one another in so small a panel.
   settings$bands <- !by_model

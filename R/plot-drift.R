@@ -43,7 +43,7 @@ autoplot.tiderace_time_course <- function(object, show = NULL, ...) {
       x = "Time since the decision began (s)",
       y = if (length(show) == 1) labels[[show]],
       caption = caption(
-        "Positive values favour the correct response.",
+        sprintf("Positive values favour %s.", upper_words(settings)),
         if ("activation" %in% show) "Activation: the evidence added by the distractor.",
         if (any(spikes)) "Spikes of drift in the first 0.01 s are off the scale.",
         if (banded) sprintf("Bands: %g%% posterior intervals.", 100 * settings$level),
@@ -67,7 +67,8 @@ autoplot.tiderace_paths <- function(object, ...) {
   frame$model <- flag_levels(frame$model, frame$reliable)
   frame$path <- object$path
   frame$bound <- object$bound
-  frame$outcome <- in_order(c("correct", "error", "still deciding"))[outcome_codes(object$correct)]
+  ended <- object[["response"]] %||% factor(object$correct, c(TRUE, FALSE), c("correct", "error"))
+  frame$outcome <- factor(ended, c(levels(ended), NA), c(levels(ended), "still deciding"), NULL)
   bounds <- vctrs::vec_unique(frame[c("model", "cell", "bound")])
   ggplot2::ggplot(frame, ggplot2::aes(.data$x, .data$y)) +
     reference_line(0) +
@@ -84,6 +85,14 @@ autoplot.tiderace_paths <- function(object, ...) {
     ggplot2::labs(
       x = "Time since the decision began (s)",
       y = "Evidence",
-      caption = "Black lines: the bounds; the upper one is the correct response."
+      caption = sprintf(
+        "Black lines: the bounds; the upper one is %s.",
+        upper_words(summary_settings(object))
+      )
     )
+}
+
+upper_words <- function(settings) {
+  upper <- settings[["upper"]]
+  if (is.null(upper)) "the correct response" else sprintf("the response \"%s\"", upper)
 }

@@ -1,5 +1,11 @@
 # A summary_frame() with a `measure` column, as points over conditions or over subjects.
-plot_points <- function(frame, y_label, reference = NULL, note = NULL) {
+plot_points <- function(
+  frame,
+  y_label,
+  reference = NULL,
+  note = NULL,
+  se_words = standard_error_words
+) {
   settings <- attr(frame, "settings")
   subjects <- vctrs::vec_unique_count(frame$subject)
   many <- subjects > max_panels
@@ -30,15 +36,12 @@ plot_points <- function(frame, y_label, reference = NULL, note = NULL) {
   unlabelled <- many || identical(levels(frame$x), "")
   frame <- frame[!is.na(frame$y), ]
   if (nrow(frame) == 0) {
-    cli::cli_abort(
-      c("Every value in this table is missing.", i = "An error location needs errors."),
-      call = NULL
-    )
+    abort_all_missing()
   }
-  ggplot2::ggplot(mapping = ggplot2::aes(.data$position, .data$y)) +
+  plot <- ggplot2::ggplot(mapping = ggplot2::aes(.data$position, .data$y)) +
     reference_line(reference) +
     theme_tiderace() +
-    point_layers(frame, settings, size, note) +
+    point_layers(frame, settings, size, note, se_words) +
     ggplot2::scale_x_continuous(
       breaks = seq_len(nlevels(frame$x)),
       labels = levels(frame$x),
@@ -49,6 +52,7 @@ plot_points <- function(frame, y_label, reference = NULL, note = NULL) {
     ggplot2::theme(panel.grid.major.x = ggplot2::element_blank()) +
     (if (unlabelled) hide_x_labels() else fit_x_labels(frame$x, across)) +
     ggplot2::labs(x = x_label, y = y_label)
+  with_timeouts(plot, settings)
 }
 
 # Shifts along the x axis: the data take the first place, and the models follow.
@@ -73,7 +77,7 @@ sorted_subjects <- function(frame) {
   factor(frame$subject, first$subject[order(first$y)])
 }
 
-point_layers <- function(frame, settings, size, note) {
+point_layers <- function(frame, settings, size, note, se_words) {
   observed <- frame[is.na(frame$model), ]
   predicted <- frame[!is.na(frame$model), ]
   spread <- observed[!is.na(observed$y_se), ]
@@ -100,7 +104,7 @@ point_layers <- function(frame, settings, size, note) {
     ggplot2::labs(
       caption = caption(
         if (nrow(observed) > 0 && nrow(predicted) > 0) "Black: data.",
-        if (nrow(spread) > 0) paste("Black bars:", standard_error_words),
+        if (nrow(spread) > 0) paste("Black bars:", se_words),
         if (nrow(predicted) > 0) paste("Colours:", prediction_words(settings)),
         note
       )

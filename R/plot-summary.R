@@ -4,7 +4,8 @@
 #' Predictions are lines with a band, or coloured points with a bar. Averaged curves have a panel
 #' for each model, as in Evans and Servant (2020). Up to 25 subjects get a panel each; more are
 #' drawn as thin lines, with the data and each model side by side. To show only some subjects,
-#' models or outcomes, take those rows of the table first.
+#' models or outcomes, take those rows of the table first. If the trials have a deadline, the
+#' caption gives the overall share of timeouts beside each model's prediction.
 #'
 #' @param object A result of one of the [summaries].
 #' @param ... Not used.
@@ -32,8 +33,20 @@ autoplot.tiderace_density <- function(object, ...) {
 #' @export
 autoplot.tiderace_caf <- function(object, ...) {
   rlang::check_dots_empty()
-  frame <- summary_frames(object, c(accuracy = "correct", dont_know = "don't know"), "rt")
-  label <- if (nlevels(frame$outcome) > 1) "Proportion of responses" else "Proportion correct"
+  settings <- summary_settings(object)
+  scored <- is.null(settings$outcomes) || has_right_answer(settings$outcomes)
+  frame <- if (scored) {
+    summary_frames(object, c(accuracy = "correct", dont_know = "don't know"), "rt")
+  } else {
+    summary_frame(object, "proportion", "rt")
+  }
+  label <- if (!scored || nlevels(frame$outcome) > 1) {
+    "Proportion of responses"
+  } else if (isTRUE(settings$go_no_go)) {
+    "Proportion of presses that are correct"
+  } else {
+    "Proportion correct"
+  }
   plot_curves(frame, "Mean response time in the bin (s)", label)
 }
 
@@ -56,7 +69,22 @@ autoplot.tiderace_eli <- function(object, ...) {
   several <- nlevels(frame$measure) > 1
   label <- if (several) "Location index" else "Error location index"
   note <- "1: faster than every correct response; 0: slower."
+  if (all(is.na(frame$y))) {
+    abort_all_missing("An error location needs errors and correct responses, both with RTs.")
+  }
   plot_points(frame, label, reference = 0.5, note) + ggplot2::expand_limits(y = 0:1)
+}
+
+#' @rdname autoplot.tiderace_cdf
+#' @export
+autoplot.tiderace_timeouts <- function(object, ...) {
+  rlang::check_dots_empty()
+  frame <- summary_frame(object, "proportion")
+  frame$measure <- factor("")
+  go_no_go <- summary_settings(object)$go_no_go
+  label <- if (go_no_go) "Proportion of trials withheld" else "Proportion of timeouts"
+  se_words <- if ("subject" %in% names(object)) "\u00b11 binomial SE." else standard_error_words
+  plot_points(frame, label, se_words = se_words) + ggplot2::expand_limits(y = 0)
 }
 
 #' @rdname autoplot.tiderace_cdf
@@ -70,6 +98,8 @@ autoplot.tiderace_quantiles <- function(object, ...) {
   # Staggered, so that the intervals of neighbouring quantiles do not hide each other.
   times$stagger <- object$quantile - 0.5
   shares$stagger <- 0
+  outcomes <- summary_settings(object)$outcomes
+  times <- times[!times$outcome %in% outcomes$label[codes_of(outcomes, "timeout")], ]
   frame <- vctrs::vec_rbind(shares[object$quantile == min(object$quantile), ], times)
   frame$measure <- in_order(frame$measure)
   attr(frame, "settings") <- summary_settings(object)
@@ -161,6 +191,20 @@ prediction_words <- function(settings, intervals = TRUE) {
   } else {
     sprintf("mean %spredictions; plot one model to see its intervals.", kind)
   }
+}
+
+# Adds the overall share of timeouts to the caption, where a summary carries it.
+with_timeouts <- function(plot, settings) {
+  shares <- describe_timeouts(settings)
+  if (length(shares) == 0) {
+    return(plot)
+  }
+  lines <- vapply(sprintf("%s: %s.", names(shares), shares), caption, "")
+  plot + ggplot2::labs(caption = paste(c(plot$labels$caption, lines), collapse = "\n"))
+}
+
+abort_all_missing <- function(hint = NULL) {
+  cli::cli_abort(c("Every value in this table is missing.", i = hint), call = NULL)
 }
 
 standard_error_words <- "\u00b11 SE over subjects."

@@ -1,17 +1,21 @@
-# Tables of a statistic by subject, or averaged over subjects. `parts` are named matrices with a row
-# for each row of `keys`, and finish(parts) gives the values to report.
+# Tables of a statistic by subject, or averaged over subjects. A table's layout has its `keys`,
+# whether to `average`, and finish(parts), which gives the values to report. `parts` are named
+# matrices with a row for each row of `keys`.
 
 # A sum and a count, so that a subject who lacks a value leaves its mean alone.
 tally <- function(x) list(sum = replace(x, is.na(x), 0), count = !is.na(x))
 
 tally_mean <- function(tally) replace(tally$sum / tally$count, tally$count == 0, NA)
 
-observed_table <- function(trials, keys, measure, finish, average) {
+observed_table <- function(trials, outcomes, layout) {
+  keys <- layout$keys
+  finish <- layout$finish
   ids <- subject_rows(trials)$key
   column <- vctrs::vec_match(trials$subject, ids)
-  parts <- measure(trials$rt, outcome_codes(trials$correct), seq_along(column), column, length(ids))
+  outcome <- outcome_codes(outcomes, trials)
+  parts <- layout$measure(trials$rt, outcome, seq_along(column), column, length(ids))
   each <- finish(parts)
-  if (!average) {
+  if (!layout$average) {
     return(vctrs::vec_cbind(
       subject = rep(ids, each = nrow(keys)),
       vctrs::vec_rep(keys, length(ids)),
@@ -37,37 +41,50 @@ observed_table <- function(trials, keys, measure, finish, average) {
   vctrs::vec_cbind(keys, !!!means, !!!errors, subjects = as.integer(counts[[1]]))
 }
 
-# measure(rows) gives one subject's `parts`, with a column for each draw, and `reliable`; or NULL if
-# that subject's job failed.
-predicted_table <- function(model, subjects, keys, finish, average, level, measure) {
-  report <- function(parts, reliable) {
-    values <- finish(parts)
+# A table for each of `layouts`, from one pass over the subjects. measure(rows) gives one subject's
+# `parts` for each layout, with a column for each draw, and `reliable`; or NULL if that subject's
+# job failed.
+predicted_tables <- function(model, subjects, layouts, level, measure) {
+  report <- function(layout, parts, reliable) {
+    values <- layout$finish(parts)
     columns <- Map(interval_columns, values, names(values), level)
     columns$trials <- columns$trials[1]
     vctrs::new_data_frame(c(
-      keys,
+      layout$keys,
       do.call(c, unname(columns)),
-      lapply(list(model = model, reliable = reliable), rep, nrow(keys))
+      lapply(list(model = model, reliable = reliable), rep, nrow(layout$keys))
     ))
   }
-  tables <- vector("list", nrow(subjects))
-  totals <- NULL
+  # For each layout: the subjects' tables, or if it is averaged the totals so far.
+  gather <- function(so_far, layout, parts, subject, reliable) {
+    if (layout$average) {
+      own <- lapply(parts, tally)
+      return(if (is.null(so_far)) own else Map(function(a, b) Map(`+`, a, b), so_far, own))
+    }
+    table <- report(layout, parts, reliable)
+    table$subject <- rep(subject, nrow(table))
+    c(so_far, list(table))
+  }
+  gathered <- vector("list", length(layouts))
   reliable <- TRUE
-  for (i in seq_along(tables)) {
+  for (i in seq_len(nrow(subjects))) {
     drawn <- measure(subjects$loc[[i]])
     reliable <- reliable && isTRUE(drawn$reliable)
-    if (is.null(drawn)) {
-      next
-    }
-    if (average) {
-      own <- lapply(drawn$parts, tally)
-      totals <- if (is.null(totals)) own else Map(function(a, b) Map(`+`, a, b), totals, own)
-    } else {
-      tables[[i]] <- report(drawn$parts, drawn$reliable)
-      tables[[i]]$subject <- subjects$key[rep(i, nrow(keys))]
+    if (!is.null(drawn)) {
+      gathered <- Map(gather, gathered, layouts, drawn$parts, list(subjects$key[i]), drawn$reliable)
     }
   }
-  if (is.null(totals)) vctrs::vec_rbind(!!!tables) else report(lapply(totals, tally_mean), reliable)
+  Map(
+    function(all, layout) {
+      if (layout$average && !is.null(all)) {
+        report(layout, lapply(all, tally_mean), reliable)
+      } else {
+        vctrs::vec_rbind(!!!all)
+      }
+    },
+    gathered,
+    layouts
+  )
 }
 
 # The mean and the central interval of each row of `draws`, as name, name_lower and name_upper.

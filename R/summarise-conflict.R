@@ -4,9 +4,16 @@
 #' `accuracy` of each `bin`, as in Evans and Servant's Figure 5. Trials with the same RT that
 #' straddle a boundary are shared between the bins in proportion, so the bins are exactly equal.
 #' With don't-know responses, `accuracy` is still the share of all responses that are correct, and
-#' `dont_know` is the share of those.
+#' `dont_know` is the share of those. Timeouts have no RT, and are in no bin.
+#'
+#' In a go/no-go task the bins hold presses. One more row, with `NA` for `bin` and `rt`, gives the
+#' accuracy of the withheld trials. In a choice with no right answer, the table has the `proportion`
+#' of each response (the `outcome`) instead of `accuracy`.
 #'
 #' @inheritParams summaries
+#' @param by Names of the columns that define cells. The default is `congruency`, if there is such
+#'   a column. The stimuli of a go/no-go task are pooled, since the presses to one stimulus are all
+#'   correct or all errors.
 #' @param bins Number of bins.
 #' @inherit summaries return
 #' @inherit summarise_cdf seealso
@@ -17,11 +24,43 @@
 summarise_caf <- function(x, by = NULL, bins = 10, average = TRUE, level = 0.95, ...) {
   check_count(bins, max = 1000)
   data <- summary_data(x, ...)
-  compute <- function(rt, outcome, group, groups, row) {
-    cpp_group_bins(rt, outcome, group, groups, bins)[seq_len(2 + data$dont_know)]
+  statistic <- if (has_right_answer(data$outcomes)) {
+    accuracy_bins(data$outcomes, bins, is_go_no_go(data$trials))
+  } else {
+    choice_bins(data$outcomes, bins)
   }
-  statistic <- list(points = tibble::tibble(bin = seq_len(bins)), compute = compute)
-  summarise_trials(data, statistic, "caf", default_by(by, data$trials), average, level)
+  by <- by %||% setdiff(default_by(NULL, data$trials), "stimulus")
+  summarise_trials(data, statistic, "caf", by, average, level)
+}
+
+# For each of `codes`, the mean `rt` of each bin and the `share` of its trials that have the code.
+binned_shares <- function(codes, rt, outcome, group, groups, bins) {
+  lapply(codes, function(code) cpp_group_bins(rt, 2L - (outcome == code), group, groups, bins))
+}
+
+accuracy_bins <- function(outcomes, bins, go_no_go) {
+  codes <- c(accuracy = codes_of(outcomes, "correct"), dont_know = codes_of(outcomes, "dont_know"))
+  compute <- function(rt, outcome, group, groups, row) {
+    found <- binned_shares(codes, rt, outcome, group, groups, bins)
+    parts <- c(found[[1]]["rt"], lapply(found, `[[`, "share"))
+    if (!go_no_go) {
+      return(parts)
+    }
+    withheld <- replace(group, !is.na(rt), NA)
+    shares <- lapply(codes, function(code) group_shares(outcome == code, withheld, groups))
+    Map(function(binned, last) rbind(binned, replace(last, is.na(last), NA)), parts, c(NA, shares))
+  }
+  list(points = tibble::tibble(bin = c(seq_len(bins), if (go_no_go) NA)), compute = compute)
+}
+
+choice_bins <- function(outcomes, bins) {
+  codes <- timed_codes(outcomes)
+  compute <- function(rt, outcome, group, groups, row) {
+    found <- binned_shares(codes, rt, outcome, group, groups, bins)
+    stacked <- function(name) do.call(rbind, lapply(found, `[[`, name))
+    list(rt = stacked("rt"), proportion = stacked("share"))
+  }
+  list(points = outcome_points(outcomes$label[codes], bin = seq_len(bins)), compute = compute)
 }
 
 #' The error location index
@@ -33,7 +72,9 @@ summarise_caf <- function(x, by = NULL, bins = 10, average = TRUE, level = 0.95,
 #' error rate.
 #'
 #' It is `NA` for a subject with no errors, who is left out of an average. Don't-know responses get
-#' an index of their own, `eli_dont_know`, also against correct responses.
+#' an index of their own, `eli_dont_know`, also against correct responses. Only trials with an RT
+#' count, so a go/no-go task compares false alarms with hits. A choice with no right answer has no
+#' such index.
 #'
 #' @inheritParams summaries
 #' @param by Names of the columns that define cells. If the trials have `congruency` and it is not
@@ -47,6 +88,12 @@ summarise_caf <- function(x, by = NULL, bins = 10, average = TRUE, level = 0.95,
 #' summarise_eli(ulrich_flanker, by = "congruency", average = TRUE)
 summarise_eli <- function(x, by = NULL, average = FALSE, level = 0.95, ...) {
   data <- summary_data(x, ...)
+  if (!has_right_answer(data$outcomes)) {
+    cli::cli_abort(c(
+      "These choices have no right answer, so there are no errors to locate.",
+      i = "{.fn summarise_caf} shows which response is the faster."
+    ))
+  }
   kept <- TRUE
   if ("congruency" %in% setdiff(names(data$trials), by)) {
     kept <- data$trials$congruency %in% "incongruent"
@@ -57,9 +104,11 @@ summarise_eli <- function(x, by = NULL, average = FALSE, level = 0.95, ...) {
       ))
     }
   }
+  code <- function(kind) codes_of(data$outcomes, kind)
   compute <- function(rt, outcome, group, groups, row) {
-    index <- cpp_group_locations(rt, outcome, group, groups)
-    list(eli = index[1, ], eli_dont_know = index[2, ])[seq_len(1 + data$dont_know)]
+    lapply(c(eli = code("error"), eli_dont_know = code("dont_know")), function(located) {
+      cpp_group_locations(rt, match(outcome, c(code("correct"), located)), group, groups)
+    })
   }
   statistic <- list(points = tibble::tibble(.rows = 1), compute = compute)
   summarise_trials(data, statistic, "eli", by %||% character(), average, level, kept)
@@ -69,6 +118,7 @@ summarise_eli <- function(x, by = NULL, average = FALSE, level = 0.95, ...) {
 #'
 #' At each `quantile` of correct RTs, `delta` is the incongruent minus the congruent RT, and `rt` is
 #' their mean, as in Evans and Servant's Figure 7. Any other two conditions can be compared too.
+#' In a choice with no right answer, each response (the `outcome`) has a function of its own.
 #'
 #' @inheritParams summarise_cdf
 #' @param by Names of further columns that define cells.
@@ -95,15 +145,20 @@ summarise_delta <- function(
   data <- summary_data(x, ...)
   levels <- compared_levels(data$trials, between, levels, by)
   side <- match(data$trials[[between]], levels)
+  codes <- codes_of(data$outcomes, c("correct", "choice"))
   compute <- function(rt, outcome, group, groups, row) {
-    split <- outcome_groups(side[row], group, 2L)
-    split[outcome != 1L] <- NA
-    quantiles <- cpp_group_quantiles(rt, split, 2L * groups, probs)$quantiles
+    curve <- outcome_groups(match(outcome, codes), group, length(codes))
+    split <- outcome_groups(side[row], curve, 2L)
+    quantiles <- cpp_group_quantiles(rt, split, 2L * length(codes) * groups, probs)$quantiles
     first <- quantiles[, c(TRUE, FALSE)]
     second <- quantiles[, c(FALSE, TRUE)]
     list(rt = (first + second) / 2, delta = second - first)
   }
-  statistic <- list(points = tibble::tibble(quantile = probs), compute = compute)
+  points <- outcome_points(data$outcomes$label[codes], quantile = probs)
+  if (has_right_answer(data$outcomes)) {
+    points$outcome <- NULL
+  }
+  statistic <- list(points = points, compute = compute)
   by <- by %||% character()
   table <- summarise_trials(data, statistic, "delta", by, average, level, !is.na(side))
   attr(table, "settings")$levels <- levels

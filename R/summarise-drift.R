@@ -9,6 +9,9 @@
 #' `simulate_paths()` gives the `evidence` on single trials, each until it reaches a bound. For a
 #' fit it uses the subject's posterior draw with the highest likelihood.
 #'
+#' In a choice with no right answer, positive values favour the first response, and a path has the
+#' `response` that it ended in instead of `correct`.
+#'
 #' @inheritParams summaries
 #' @inheritParams simulate_trials
 #' @param x A fit, or a model. Models in a fit that are not diffusions are left out.
@@ -62,17 +65,10 @@ summarise_drift <- function(
         }
         # One of the subject's rows for each cell, or NA if the subject has none.
         shown <- rows[match(seq_len(nrow(cells$key)), cells$index[rows])]
-        list(parts = course(sets$values, shown), reliable = sets$reliable)
+        list(parts = list(course(sets$values, shown)), reliable = sets$reliable)
       }
-      predicted_table(
-        model$name,
-        subject_rows(plan$trials),
-        keys,
-        identity,
-        average,
-        level,
-        measure
-      )
+      layout <- list(keys = keys, finish = identity, average = average)
+      predicted_tables(model$name, subject_rows(plan$trials), list(layout), level, measure)[[1]]
     },
     plan$models,
     plan$designs
@@ -85,7 +81,7 @@ summarise_drift <- function(
   if (!plan$fitted) {
     table[c("drift_lower", "drift_upper", "activation_lower", "activation_upper")] <- NULL
   }
-  new_summary(table, "time_course", by = by, level = level)
+  new_summary(table, "time_course", by = by, level = level, upper = upper_response(plan))
 }
 
 #' @rdname summarise_drift
@@ -124,7 +120,7 @@ simulate_paths <- function(
       bounds <- linear_map(design, "a")
       bounds <- drop(bounds$offset + bounds$slopes %*% best)[cell_index(design, plan$trials)]
       paths <- lapply(match(seq_len(nrow(cells$key)), cells$index), function(row) {
-        path_table(trace(best, row, n), plan$time, bounds[[row]])
+        path_table(trace(best, row, n), plan$time, bounds[[row]], design$coding)
       })
       vctrs::vec_cbind(
         model = model$name,
@@ -140,7 +136,13 @@ simulate_paths <- function(
   if (nrow(table) == 0) {
     abort_no_draws()
   }
-  new_summary(table, "paths", by = as.character(by))
+  new_summary(table, "paths", by = as.character(by), upper = upper_response(plan))
+}
+
+# The response at the upper bound, if the choice has no right answer.
+upper_response <- function(plan) {
+  coding <- plan$designs[[1]]$coding
+  if (coding$unscored) coding$accumulators[[1]]
 }
 
 # The stimulus only moves the start, unless a formula or a user's model brings it into the drift.
@@ -158,7 +160,7 @@ drift_factors <- function(plan) {
 
 # The evidence has a row for each path, missing once it has ended. An ended path gets one more
 # point, on the bound that its last step was heading for.
-path_table <- function(traced, time, bound) {
+path_table <- function(traced, time, bound, coding) {
   evidence <- traced$evidence
   lengths <- rowSums(!is.na(evidence))
   ended <- which(lengths > 0 & lengths < length(time))
@@ -173,7 +175,11 @@ path_table <- function(traced, time, bound) {
     time = rep(time, nrow(evidence)),
     evidence = c(t(evidence)),
     bound = bound,
-    correct = correct[path]
+    !!!if (coding$unscored) {
+      list(response = in_order(coding$accumulators)[2L - correct[path]])
+    } else {
+      list(correct = correct[path])
+    }
   )
   table[!is.na(table$evidence), ]
 }

@@ -3,21 +3,14 @@
 # A statistic is a list of:
 #   points   a table with a row for each value that it takes in one cell, such as each quantile
 #   compute  function(rt, outcome, group, groups, row): named matrices of points x groups. `outcome`
-#            is 1 (correct), 2 (error) or 3 (don't know), `rt` is NA if the trial did not finish,
-#            and `row` is the trial's row of the data.
+#            is a code of outcome_table(), `rt` is NA if the trial had no response, and `row` is the
+#            trial's row of the data.
 #   finish   optional: turns those matrices, or their means over subjects, into the values reported
 #
 # Predictions are summarised one subject at a time, so memory does not grow with their number.
 
-outcome_labels <- c("correct", "error", "don't know")
-
-outcome_codes <- function(correct) {
-  code <- 2L - correct
-  code[is.na(code)] <- 3L
-  code
-}
-
-# What a summary works on: `trials`, whether they were `observed`, and `sources` of predictions.
+# What a summary works on: `trials`, their `outcomes`, whether they were `observed`, and `sources`
+# of predictions.
 # A source has a model's `name`, the `subjects` with their rows, and draw(rows), which gives
 # `rt`, `outcome`, `row` and `draw` for each predicted trial, and `reliable`.
 summary_data <- function(x, ..., call = rlang::caller_env()) {
@@ -36,21 +29,25 @@ summary_data <- function(x, ..., call = rlang::caller_env()) {
   if (nrow(x) == 0) {
     cli::cli_abort("{.arg x} has no rows.", call = call)
   }
-  if (!inherits(x, "tiderace_trials") || !all(c("subject", "correct") %in% names(x))) {
+  scored <- "correct" %in% names(x)
+  chosen <- "response" %in% names(x) && !"stimulus" %in% names(x)
+  if (!inherits(x, "tiderace_trials") || !"subject" %in% names(x) || !(scored || chosen)) {
     x <- as_trials(x)
   }
   predicted <- all(prediction_columns %in% names(x))
+  outcomes <- outcome_table(x)
   list(
     trials = x,
+    outcomes = outcomes,
     observed = !predicted,
-    sources = if (predicted) table_sources(x),
-    dont_know = anyNA(x$correct[!is.na(x$rt)])
+    sources = if (predicted) table_sources(x, outcomes)
   )
 }
 
 fit_data <- function(plan, prior) {
   trials <- plan$trials
   subjects <- subject_rows(trials)
+  outcomes <- outcome_table(trials, lapply(plan$predictors, function(x) x$design$coding))
   sources <- lapply(plan$predictors, function(predictor) {
     draw <- function(rows) {
       drawn <- predictor$predict(rows)
@@ -58,22 +55,22 @@ fit_data <- function(plan, prior) {
         stimulus <- trials[["stimulus"]][drawn$row]
         coding <- predictor$design$coding
         decoded <- decode_responses(predictor$model, coding, drawn$response, stimulus)
-        c(drawn, list(outcome = outcome_codes(decoded$correct)))
+        c(drawn, list(outcome = outcome_codes(outcomes, c(decoded, drawn["rt"]))))
       }
     }
     list(name = predictor$model$name, subjects = subjects, draws = plan$nsim, draw = draw)
   })
-  dont_know <- any(vapply(plan$predictors, function(x) x$model$dont_know, NA))
-  list(trials = trials, observed = TRUE, sources = sources, dont_know = dont_know, prior = prior)
+  list(trials = trials, outcomes = outcomes, observed = TRUE, sources = sources, prior = prior)
 }
 
-table_sources <- function(trials) {
+table_sources <- function(trials, outcomes) {
+  outcome <- outcome_codes(outcomes, trials)
   models <- vctrs::vec_group_loc(trials$.model)
   draw_id <- vctrs::vec_group_id(trials$.draw)
   draw <- function(rows) {
     list(
       rt = trials$rt[rows],
-      outcome = outcome_codes(trials$correct[rows]),
+      outcome = outcome[rows],
       row = rows,
       draw = draw_id[rows],
       reliable = all(trials$.reliable[rows])
@@ -91,7 +88,9 @@ table_sources <- function(trials) {
   )
 }
 
-default_by <- function(by, trials) by %||% intersect("congruency", names(trials))
+default_by <- function(by, trials) {
+  by %||% intersect(c("congruency", if (is_go_no_go(trials)) "stimulus"), names(trials))
+}
 
 # The `key` of each combination of the columns `by` that occurs, and the `index` of each trial.
 summary_cells <- function(trials, by, taken, call, kept = TRUE) {
@@ -130,16 +129,47 @@ summarise_trials <- function(
 ) {
   check_flag(average, call = call)
   check_number(level, 0, 1, call = call)
+  layouts <- list(summary_layout(data$trials, statistic, by, average, kept, call))
+  layouts[[2]] <- if (name != "timeouts") timeout_layout(data$trials, call)
+  predicted <- lapply(data$sources, function(source) {
+    predicted_tables(source$name, source$subjects, layouts, level, function(rows) {
+      drawn <- source$draw(rows)
+      if (!is.null(drawn)) {
+        parts <- lapply(layouts, function(layout) {
+          layout$measure(drawn$rt, drawn$outcome, drawn$row, drawn$draw, source$draws)
+        })
+        list(parts = parts, reliable = drawn$reliable)
+      }
+    })
+  })
+  tables <- lapply(seq_along(layouts), function(i) {
+    observed <- if (data$observed) observed_table(data$trials, data$outcomes, layouts[[i]])
+    arrange_summary(vctrs::vec_rbind(observed, !!!lapply(predicted, `[[`, i)), layouts[[i]])
+  })
+  new_summary(
+    tables[[1]],
+    name,
+    by = by,
+    level = level,
+    prior = data$prior,
+    outcomes = data$outcomes,
+    go_no_go = is_go_no_go(data$trials),
+    timeouts = if (length(tables) > 1) tables[[2]]
+  )
+}
+
+# A statistic set out over cells: the layout that R/summarise-average.R describes, the names of its
+# `values`, and measure(), which gives its parts with a column for each subject, or each draw.
+summary_layout <- function(trials, statistic, by, average, kept, call) {
   statistic$finish <- statistic$finish %||% identity
   values <- names(statistic$finish(statistic$compute(1, 1L, 1L, 1L, 1L)))
   taken <- c(names(statistic$points), values, "subjects", "trials")
-  cells <- summary_cells(data$trials, by, taken, call, kept)
+  cells <- summary_cells(trials, by, taken, call, kept)
   points <- nrow(statistic$points)
   keys <- vctrs::vec_cbind(
     vctrs::vec_rep_each(cells$key, points),
     vctrs::vec_rep(statistic$points, nrow(cells$key))
   )
-  # Matrices with a row for each of `keys` and a column for each subject, or each draw.
   measure <- function(rt, outcome, row, column, columns) {
     check_count(1 * nrow(keys) * columns, 1, limits$simulated, "size of the summary", call)
     group <- cells$index[row] + nrow(cells$key) * (column - 1L)
@@ -151,35 +181,18 @@ summarise_trials <- function(
     lapply(parts, replace, empty, NA)
   }
   finish <- function(parts) c(statistic$finish(parts[names(parts) != "trials"]), parts["trials"])
-  predicted <- lapply(data$sources, function(source) {
-    predicted_table(source$name, source$subjects, keys, finish, average, level, function(rows) {
-      drawn <- source$draw(rows)
-      if (!is.null(drawn)) {
-        parts <- measure(drawn$rt, drawn$outcome, drawn$row, drawn$draw, source$draws)
-        list(parts = parts, reliable = drawn$reliable)
-      }
-    })
-  })
-  observed <- if (data$observed) observed_table(data$trials, keys, measure, finish, average)
-  table <- vctrs::vec_rbind(observed, !!!predicted)
+  list(keys = keys, finish = finish, average = average, values = values, measure = measure)
+}
+
+# Drops the cells that have no trials, and puts the columns in order.
+arrange_summary <- function(table, layout) {
   table <- table[!is.na(table$trials), ]
-  if (average) {
-    table$trials <- NULL
-  } else {
-    table$trials <- as.integer(table$trials)
-  }
+  table$trials <- if (!layout$average) as.integer(table$trials)
   if ("model" %in% names(table)) {
     table$reliable[is.na(table$model)] <- TRUE
   }
-  reported <- paste0(rep(values, each = 4), c("", "_se", "_lower", "_upper"))
-  ordered <- c("subject", "model", names(keys), reported)
-  new_summary(
-    table[order(match(names(table), ordered))],
-    name,
-    by = by,
-    level = level,
-    prior = data$prior
-  )
+  reported <- paste0(rep(layout$values, each = 4), c("", "_se", "_lower", "_upper"))
+  table[order(match(names(table), c("subject", "model", names(layout$keys), reported)))]
 }
 
 new_summary <- function(table, name, ...) {

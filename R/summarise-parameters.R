@@ -47,6 +47,7 @@ summarise_parameters <- function(fit, model = NULL, level = 0.95) {
 #'
 #' Sets the MTR's `DK = 1 - d / b` beside how often each subject said "don't know", as Reynolds and
 #' colleagues do. `DK` is averaged over the accumulators, and over the subject's trials in the cell.
+#' The observed share is of all trials, timeouts included.
 #'
 #' @inheritParams summarise_parameters
 #' @param by Names of the columns that define cells. By default, the factors that `qD` varies with.
@@ -72,6 +73,8 @@ summarise_dont_know <- function(fit, by = NULL, model = NULL, level = 0.95) {
   by <- by %||% setdiff(as.character(varied), c("accumulator", "match"))
   cells <- summary_cells(fit$trials, by, c("DK", "proportion", "trials"), environment())
   subjects <- subject_rows(fit$trials)
+  outcomes <- outcome_table(fit$trials)
+  unsure <- outcome_codes(outcomes, fit$trials) %in% codes_of(outcomes, "dont_know")
   tables <- lapply(names(models), function(name) {
     design <- fit$designs[[name]]
     map <- linear_map(design, "qD")
@@ -93,14 +96,14 @@ summarise_dont_know <- function(fit, by = NULL, model = NULL, level = 0.95) {
         map$offset
       )
       values <- crossprod(weights, stats::plogis(-(map$offset + map$slopes %*% t(draws$values))))
-      share <- vapply(own$loc, function(i) mean(is.na(fit$trials$correct[rows[i]])), 0)
+      share <- group_shares(unsure[rows], cells$index[rows], nrow(cells$key))[own$key]
       vctrs::vec_cbind(
         subject = subject,
         model = name,
         vctrs::vec_slice(cells$key, own$key),
         !!!interval_columns(values, "DK", level),
         proportion = share,
-        proportion_se = sqrt(share * (1 - share) / lengths(own$loc)),
+        proportion_se = binomial_se(share, lengths(own$loc)),
         trials = lengths(own$loc),
         reliable = draws$reliable
       )

@@ -6,6 +6,7 @@
 \alias{autoplot.tiderace_caf}
 \alias{autoplot.tiderace_delta}
 \alias{autoplot.tiderace_eli}
+\alias{autoplot.tiderace_timeouts}
 \alias{autoplot.tiderace_quantiles}
 \title{Plot a summary of trials or predictions}
 \usage{
@@ -18,6 +19,8 @@
 \method{autoplot}{tiderace_delta}(object, ...)
 
 \method{autoplot}{tiderace_eli}(object, ...)
+
+\method{autoplot}{tiderace_timeouts}(object, ...)
 
 \method{autoplot}{tiderace_quantiles}(object, ...)
 }
@@ -34,7 +37,8 @@ Observed values are points, with one standard error over subjects if they are av
 Predictions are lines with a band, or coloured points with a bar. Averaged curves have a panel
 for each model, as in Evans and Servant (2020). Up to 25 subjects get a panel each; more are
 drawn as thin lines, with the data and each model side by side. To show only some subjects,
-models or outcomes, take those rows of the table first.
+models or outcomes, take those rows of the table first. If the trials have a deadline, the
+caption gives the overall share of timeouts beside each model's prediction.
 }
 \examples{
 cdf <- summarise_cdf(ulrich_flanker, average = FALSE)

@@ -7,7 +7,7 @@
 \item{x}{Trials, a fit, or predictions from \link[=simulate.tiderace_fit]{simulate()}.}
 
 \item{by}{Names of the columns that define cells. The default is \code{congruency}, if there is such
-a column; \code{character()} pools all trials.}
+a column, and in a go/no-go task \code{stimulus}; \code{character()} pools all trials.}
 
 \item{average}{Average over subjects?}
 
@@ -40,6 +40,7 @@ predictions. Each result has an \link[=autoplot.tiderace_cdf]{autoplot()}.
    \code{\link[=summarise_caf]{summarise_caf()}} \tab accuracy in bins of RT \cr
    \code{\link[=summarise_eli]{summarise_eli()}} \tab how fast errors are \cr
    \code{\link[=summarise_delta]{summarise_delta()}} \tab the congruency effect at each quantile \cr
+   \code{\link[=summarise_timeouts]{summarise_timeouts()}} \tab the share of trials without a response \cr
 }
 
 
@@ -48,6 +49,27 @@ subject who has it. For a fit, the same is done in each of \code{nsim} repetitio
 from \link[=simulate.tiderace_fit]{simulate()}. The intervals are thus for data like those observed,
 and include trial noise as well as uncertainty about the parameters.
 
-No result depends on the order of the rows. A simulated trial that did not finish is never an
-error: it counts only in the denominator of response proportions and densities.
+No result depends on the order of the rows.
 }
+\section{Timeouts, go/no-go and choices with no right answer}{
+
+A trial without a response is never an error or a don't-know response. Response proportions,
+cumulative distributions and densities are shares of all trials, so they fall short of 1 by the
+share of timeouts. Quantiles and bins are of the trials that have an RT. Predictions repeat each
+trial's deadline, clock and window, so the same holds for them. A simulated trial that had no
+deadline and did not finish counts only in the denominators.
+
+If the trials have a deadline, a summary's printout and its plot state the observed and predicted
+share of timeouts, as a mean over subjects. That line describes all the trials of \code{x}, even after
+rows are taken from the table. \code{\link[=summarise_timeouts]{summarise_timeouts()}} gives the share in each cell.
+
+In a go/no-go task, a withheld trial is correct or an error like any other, but has no RT.\tabular{llll}{
+   Function \tab With a deadline \tab Go/no-go \tab No right answer \cr
+   \code{\link[=summarise_quantiles]{summarise_quantiles()}} \tab adds \code{"timeout"} \tab \code{proportion} counts withholding \tab by response \cr
+   \code{\link[=summarise_cdf]{summarise_cdf()}}, \code{\link[=summarise_density]{summarise_density()}} \tab responses \tab presses \tab by response \cr
+   \code{\link[=summarise_caf]{summarise_caf()}} \tab responses \tab presses, and a row for withholding \tab by response \cr
+   \code{\link[=summarise_delta]{summarise_delta()}} \tab correct responses \tab correct presses \tab by response \cr
+   \code{\link[=summarise_eli]{summarise_eli()}} \tab responses \tab presses \tab refused \cr
+}
+}
+

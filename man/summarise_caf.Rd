@@ -10,7 +10,8 @@ summarise_caf(x, by = NULL, bins = 10, average = TRUE, level = 0.95, ...)
 \item{x}{Trials, a fit, or predictions from \link[=simulate.tiderace_fit]{simulate()}.}
 
 \item{by}{Names of the columns that define cells. The default is \code{congruency}, if there is such
-a column; \code{character()} pools all trials.}
+a column. The stimuli of a go/no-go task are pooled, since the presses to one stimulus are all
+correct or all errors.}
 
 \item{bins}{Number of bins.}
 
@@ -37,7 +38,12 @@ Sorts each subject's trials in a cell into bins of equal size, and gives the mea
 \code{accuracy} of each \code{bin}, as in Evans and Servant's Figure 5. Trials with the same RT that
 straddle a boundary are shared between the bins in proportion, so the bins are exactly equal.
 With don't-know responses, \code{accuracy} is still the share of all responses that are correct, and
-\code{dont_know} is the share of those.
+\code{dont_know} is the share of those. Timeouts have no RT, and are in no bin.
+}
+\details{
+In a go/no-go task the bins hold presses. One more row, with \code{NA} for \code{bin} and \code{rt}, gives the
+accuracy of the withheld trials. In a choice with no right answer, the table has the \code{proportion}
+of each response (the \code{outcome}) instead of \code{accuracy}.
 }
 \examples{
 autoplot(summarise_caf(ulrich_flanker))
@@ -46,6 +52,7 @@ autoplot(summarise_caf(ulrich_flanker))
 Other summaries: 
 \code{\link{summarise_cdf}()},
 \code{\link{summarise_delta}()},
-\code{\link{summarise_eli}()}
+\code{\link{summarise_eli}()},
+\code{\link{summarise_timeouts}()}
 }
 \concept{summaries}

@@ -37,7 +37,7 @@ summarise_density(
 \item{x}{Trials, a fit, or predictions from \link[=simulate.tiderace_fit]{simulate()}.}
 
 \item{by}{Names of the columns that define cells. The default is \code{congruency}, if there is such
-a column; \code{character()} pools all trials.}
+a column, and in a go/no-go task \code{stimulus}; \code{character()} pools all trials.}
 
 \item{probs}{Probabilities of the quantiles.}
 
@@ -50,7 +50,7 @@ as in \link[=simulate.tiderace_fit]{simulate()}.}
 
 \item{bandwidth}{SD of the kernel in seconds, shared by data and predictions. The default is
 Silverman's rule for a typical subject and cell, and at least 0.01 s, which smooths over the
-refresh rate of a screen.}
+refresh rate of a screen. On a coarser clock it is at least 0.55 of a step.}
 }
 \value{
 A tibble with the columns of \code{by}, and times in seconds.
@@ -71,6 +71,11 @@ trials that had the outcome by that \code{rt}. \code{summarise_density()} gives 
 whose area is the outcome's share of the trials.
 }
 \details{
+In a choice with no right answer, the outcomes are the responses. With a deadline,
+\code{summarise_quantiles()} also has the outcome \code{"timeout"}, whose \code{rt} is \code{NA}. In a go/no-go task
+its \code{proportion} counts withheld trials as correct or as errors, while the other two functions
+describe presses alone.
+
 Quantiles are those of \code{\link[stats:quantile]{stats::quantile()}}. A subject with no errors counts as zero in the
 average proportion, and has no error RTs to add. A handful of trials shows where a distribution
 lies but understates its width. So an average quantile is the average of the subjects' means,
@@ -88,6 +93,7 @@ autoplot(summarise_density(ulrich_flanker))
 Other summaries: 
 \code{\link{summarise_caf}()},
 \code{\link{summarise_delta}()},
-\code{\link{summarise_eli}()}
+\code{\link{summarise_eli}()},
+\code{\link{summarise_timeouts}()}
 }
 \concept{summaries}

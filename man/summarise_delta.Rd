@@ -48,6 +48,7 @@ run behind it was unreliable or failed.
 \description{
 At each \code{quantile} of correct RTs, \code{delta} is the incongruent minus the congruent RT, and \code{rt} is
 their mean, as in Evans and Servant's Figure 7. Any other two conditions can be compared too.
+In a choice with no right answer, each response (the \code{outcome}) has a function of its own.
 }
 \examples{
 autoplot(summarise_delta(ulrich_simon))
@@ -56,6 +57,7 @@ autoplot(summarise_delta(ulrich_simon))
 Other summaries: 
 \code{\link{summarise_caf}()},
 \code{\link{summarise_cdf}()},
-\code{\link{summarise_eli}()}
+\code{\link{summarise_eli}()},
+\code{\link{summarise_timeouts}()}
 }
 \concept{summaries}

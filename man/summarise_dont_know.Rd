@@ -24,6 +24,7 @@ A tibble with \code{subject}, \code{model}, the columns of \code{by}, any \code{
 \description{
 Sets the MTR's \code{DK = 1 - d / b} beside how often each subject said "don't know", as Reynolds and
 colleagues do. \code{DK} is averaged over the accumulators, and over the subject's trials in the cell.
+The observed share is of all trials, timeouts included.
 }
 \examples{
 model <- model_mtr(fixed = c(A = 1, sv = 1, ter = 0.2, "v[mismatch]" = 1))

@@ -67,6 +67,9 @@ from \code{nsim} posterior draws.
 \details{
 \code{simulate_paths()} gives the \code{evidence} on single trials, each until it reaches a bound. For a
 fit it uses the subject's posterior draw with the highest likelihood.
+
+In a choice with no right answer, positive values favour the first response, and a path has the
+\code{response} that it ended in instead of \code{correct}.
 }
 \examples{
 model <- model_dmc(variant = "simple")

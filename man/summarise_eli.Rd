@@ -39,7 +39,9 @@ error rate.
 }
 \details{
 It is \code{NA} for a subject with no errors, who is left out of an average. Don't-know responses get
-an index of their own, \code{eli_dont_know}, also against correct responses.
+an index of their own, \code{eli_dont_know}, also against correct responses. Only trials with an RT
+count, so a go/no-go task compares false alarms with hits. A choice with no right answer has no
+such index.
 }
 \examples{
 summarise_eli(ulrich_flanker)
@@ -49,6 +51,7 @@ summarise_eli(ulrich_flanker, by = "congruency", average = TRUE)
 Other summaries: 
 \code{\link{summarise_caf}()},
 \code{\link{summarise_cdf}()},
-\code{\link{summarise_delta}()}
+\code{\link{summarise_delta}()},
+\code{\link{summarise_timeouts}()}
 }
 \concept{summaries}

@@ -11,7 +11,9 @@
 
 namespace {
 
-constexpr int kOutcomes = 3;  // correct, error, don't know
+// A statistic sets one kind of trial (outcome 1) against another (2). The caller says what they
+// are.
+constexpr int kOutcomes = 2;
 
 struct Trial {
   double rt;
@@ -96,57 +98,50 @@ Rcpp::List cpp_group_quantiles(const Rcpp::NumericVector& rt, const Rcpp::Intege
   return Rcpp::List::create(Rcpp::_["quantiles"] = quantiles, Rcpp::_["mean"] = mean);
 }
 
-// The mean time and the shares of outcomes in bins of exactly equal weight. Trials with one time
+// The mean time and the share of outcome 1 in bins of exactly equal weight. Trials with one time
 // that straddle a boundary are shared between the bins in proportion.
 Rcpp::List cpp_group_bins(const Rcpp::NumericVector& rt, const Rcpp::IntegerVector& outcome,
                           const Rcpp::IntegerVector& group, int groups, int bins) {
   Rcpp::NumericMatrix mean = missing_matrix(bins, groups);
-  Rcpp::NumericMatrix correct = missing_matrix(bins, groups);
-  Rcpp::NumericMatrix dont_know = missing_matrix(bins, groups);
+  Rcpp::NumericMatrix share = missing_matrix(bins, groups);
   for_sorted_groups(rt, outcome, group, groups, [&](int g, Trials first, Trials last) {
     // A trial weighs `bins` and a bin holds n, so that all weights are whole numbers.
     const auto n = double(last - first);
     int bin = 0;
-    double room = n, time_sum = 0, correct_sum = 0, dont_know_sum = 0;
+    double room = n, time_sum = 0, share_sum = 0;
     for_ties(first, last, [&](double time, const Counts& counts) {
       const double tied = total(counts);
       for (double left = tied * bins; left > 0;) {
         const double weight = std::min(left, room);
         time_sum += weight * time;
-        correct_sum += weight * counts[0] / tied;
-        dont_know_sum += weight * counts[2] / tied;
+        share_sum += weight * counts[0] / tied;
         left -= weight;
         room -= weight;
         if (room > 0) continue;
         mean(bin, g) = time_sum / n;
-        correct(bin, g) = correct_sum / n;
-        dont_know(bin++, g) = dont_know_sum / n;
+        share(bin++, g) = share_sum / n;
         room = n;
-        time_sum = correct_sum = dont_know_sum = 0;
+        time_sum = share_sum = 0;
       }
     });
   });
-  return Rcpp::List::create(Rcpp::_["rt"] = mean, Rcpp::_["accuracy"] = correct,
-                            Rcpp::_["dont_know"] = dont_know);
+  return Rcpp::List::create(Rcpp::_["rt"] = mean, Rcpp::_["share"] = share);
 }
 
-// The chance that an error (first row) or a don't-know response (second row) is faster than a
-// correct response, with a tie counting half.
+// The chance that a trial with outcome 2 is faster than one with outcome 1, with a tie counting
+// half.
 Rcpp::NumericMatrix cpp_group_locations(const Rcpp::NumericVector& rt,
                                         const Rcpp::IntegerVector& outcome,
                                         const Rcpp::IntegerVector& group, int groups) {
-  Rcpp::NumericMatrix index = missing_matrix(kOutcomes - 1, groups);
+  Rcpp::NumericMatrix index = missing_matrix(1, groups);
   for_sorted_groups(rt, outcome, group, groups, [&](int g, Trials first, Trials last) {
-    Counts faster{}, wins{};
+    Counts faster{};
+    double wins = 0;
     for_ties(first, last, [&](double /*time*/, const Counts& counts) {
-      for (int k = 0; k < kOutcomes; ++k) {
-        wins[k] += counts[0] * (faster[k] + 0.5 * counts[k]);
-        faster[k] += counts[k];
-      }
+      wins += counts[0] * (faster[1] + 0.5 * counts[1]);
+      for (int k = 0; k < kOutcomes; ++k) faster[k] += counts[k];
     });
-    for (int k = 1; k < kOutcomes; ++k) {
-      if (faster[0] > 0 && faster[k] > 0) index(k - 1, g) = wins[k] / (faster[0] * faster[k]);
-    }
+    if (faster[0] > 0 && faster[1] > 0) index(0, g) = wins / (faster[0] * faster[1]);
   });
   return index;
 }

@@ -126,3 +126,44 @@ layers_of <- function(plot, geom) {
   found <- vapply(plot$layers, function(layer) inherits(layer$geom, geom), NA)
   ggplot2::ggplot_build(plot)$data[found]
 }
+
+# Ten trials: five correct, two errors, a don't-know response and two timeouts.
+timed_trials <- function(subject = 1L) {
+  rt <- c(0.3, 0.4, 0.5, 0.6, 0.7, 0.35, 0.65, 0.8, NA, NA)
+  toy_trials(rt, rep(c(TRUE, FALSE, NA), c(5, 2, 3)), subject, .deadline = 1)
+}
+
+# Four hits and a miss; then two false alarms and three correct rejections.
+go_no_go_trials <- function() {
+  rt <- c(0.3, 0.4, 0.5, 0.6, NA, 0.2, 0.45, NA, NA, NA)
+  presses <- data.frame(stimulus = rep(c("go", "stop"), each = 5), rt = rt)
+  quiet_trials(presses, deadline = 1, no_go = "stop")
+}
+
+# Two offers, each with three choices of "now", one of "later" and a timeout.
+choice_trials <- function() {
+  rt <- c(0.3, 0.4, 0.6, 0.5, NA)
+  choices <- data.frame(
+    offer = rep(c("high", "low"), each = 5),
+    rt = c(rt, rt + c(0.1, 0.1, 0.1, 0.3, 0)),
+    response = factor(c("now", "now", "now", "later", NA), c("now", "later"))
+  )
+  quiet_trials(choices, deadline = 1)
+}
+
+ddm_values <- c(a = 0.06, ter = 0.3, v = 0.15, z = 0.5, omit = 0.05)
+
+# A simple DDM of two subjects at its true values: with timeouts, as go/no-go, or as a free choice.
+recorded_fit <- function(kind, n = 100) {
+  model <- model_ddm(variant = "simple", fixed = c(lapse = 0), name = "ddm")
+  design <- data.frame(stimulus = c("go", "stop"))
+  no_go <- if (kind == "go_no_go") "stop"
+  sets <- rbind(ddm_values, ddm_values)
+  trials <- simulate_trials(model, sets, n, design, 1, 1, deadline = 0.8, no_go = no_go)
+  if (kind == "choice") {
+    trials <- data.frame(subject = trials$subject, rt = trials$rt, response = trials$correct)
+    trials$response <- factor(trials$response, c(TRUE, FALSE), c("now", "later"))
+    trials <- quiet_trials(trials, deadline = 0.8)
+  }
+  fit_with_draws(model, trials, function(subject, model) ddm_values)
+}
