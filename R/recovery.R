@@ -4,6 +4,12 @@
 #' `recover_parameters()` compares the estimates with the true values. `recover_models()` simulates
 #' from each model in turn, fits them all, and counts the winners.
 #'
+#' @section Omissions:
+#' Under a `deadline`, the true `omit` is drawn from its prior along with the other parameters. If
+#' you give `parameters`, it is 0 unless it is among them. As with real data, the fit frees `omit`
+#' only if some trial has no response; otherwise the table has no row for it. No interval can reach
+#' a true value of 0, so `covered` and `rank` are then `NA`.
+#'
 #' @inheritParams simulate_trials
 #' @inheritParams fit_subjects
 #' @param parameters The true values: a named vector that all subjects share, or a matrix or data
@@ -44,14 +50,19 @@ recover_parameters <- function(
   rt_range = NULL,
   seed = NULL,
   threads = NULL,
-  ...
+  ...,
+  deadline = NULL,
+  no_go = NULL,
+  resolution = NULL
 ) {
   check_model(model)
   seed <- resolve_seed(seed)
-  truth <- true_parameters(model, parameters, design, subjects, seed)
-  trials <- simulate_trials(model, truth, n, design, seed, threads, rt_range = rt_range)
+  study <- planned_study(n, design, subjects, rt_range, deadline, no_go, resolution, threads)
+  truth <- true_parameters(model, parameters, study, seed)
+  trials <- study$simulate(model, truth, seed)
   fit <- fit_subjects(model, trials, seed = seed, threads = threads, ...)
   table <- tidy(fit)
+  truth <- with_true_omit(truth, table$parameter)
   table <- table[table$parameter %in% colnames(truth), ]
   table$true <- truth[cbind(table$subject, match(table$parameter, colnames(truth)))]
   table$covered <- table$lower <= table$true & table$true <= table$upper
@@ -63,13 +74,25 @@ recover_parameters <- function(
     }),
     use.names = FALSE
   )
+  rates <- base_name(table$parameter) == "omit" & !is_offset(table$parameter)
+  table[rates & table$true == 0, c("covered", "rank")] <- NA
   tibble::new_tibble(table, class = "tiderace_parameter_recovery")
+}
+
+# Whether `omit` is among the `estimated` parameters depends on the simulated trials.
+with_true_omit <- function(truth, estimated) {
+  given <- "omit" %in% colnames(truth)
+  if (given && !"omit" %in% estimated && any(truth[, "omit"] > 0)) {
+    cli::cli_inform("The fit did not estimate {.val omit}: it is fixed, or no trial timed out.")
+  }
+  if (given) truth else cbind(truth, omit = 0)
 }
 
 #' @export
 summary.tiderace_parameter_recovery <- function(object, ...) {
   rows <- lapply(vctrs::vec_group_loc(object$parameter)$loc, function(i) {
     error <- object$mean[i] - object$true[i]
+    covered <- stats::na.omit(object$covered[i])
     varies <- length(unique(object$true[i])) > 1
     tibble::tibble(
       parameter = object$parameter[[i[[1]]]],
@@ -77,7 +100,7 @@ summary.tiderace_parameter_recovery <- function(object, ...) {
       se = stats::sd(error) / sqrt(length(i)),
       rmse = sqrt(mean(error^2)),
       correlation = if (varies) stats::cor(object$mean[i], object$true[i]) else NA_real_,
-      coverage = mean(object$covered[i]),
+      coverage = if (length(covered) > 0) mean(covered) else NA_real_,
       reliable = all(object$reliable[i])
     )
   })
@@ -95,7 +118,10 @@ recover_models <- function(
   rt_range = NULL,
   seed = NULL,
   threads = NULL,
-  ...
+  ...,
+  deadline = NULL,
+  no_go = NULL,
+  resolution = NULL
 ) {
   call <- environment()
   models <- as_model_list(models)
@@ -112,10 +138,11 @@ recover_models <- function(
     check_known(names(check_named(parameters)), names(models), "model", "`parameters`")
     parameters <- parameters[names(models)]
   }
+  study <- planned_study(n, design, subjects, rt_range, deadline, no_go, resolution, threads)
   # Every request is checked and simulated before the first fit starts.
   simulated <- lapply(seq_along(models), function(i) {
-    truth <- true_parameters(models[[i]], parameters[[i]], design, subjects, seed, call)
-    simulate_trials(models[[i]], truth, n, design, seed - i, threads, rt_range = rt_range)
+    truth <- true_parameters(models[[i]], parameters[[i]], study, seed, call)
+    study$simulate(models[[i]], truth, seed - i)
   })
   evidence <- lapply(stats::setNames(simulated, names(models)), function(trials) {
     log_evidence(fit_subjects(models, trials, seed = seed, threads = threads, ...))
@@ -138,8 +165,18 @@ recover_models <- function(
   )
 }
 
-# A matrix with one subject a row.
-true_parameters <- function(model, parameters, design, subjects, seed, call = rlang::caller_env()) {
+# The experiment to repeat: its `conditions`, its number of `subjects`, and simulate().
+planned_study <- function(
+  n,
+  design,
+  subjects,
+  rt_range,
+  deadline,
+  no_go,
+  resolution,
+  threads,
+  call = rlang::caller_env()
+) {
   check_count(subjects, max = 1e5, call = call)
   if ("subject" %in% names(design)) {
     cli::cli_abort(
@@ -147,12 +184,34 @@ true_parameters <- function(model, parameters, design, subjects, seed, call = rl
       call = call
     )
   }
-  design <- bind_design(model, as_conditions(design, call), call = call)
-  if (is.null(parameters)) {
-    return(prior_draws(design$priors, subjects, stream_name(seed, model$name, "truth")))
+  simulate <- function(model, truth, seed) {
+    simulate_trials(
+      model,
+      truth,
+      n,
+      design,
+      seed,
+      threads,
+      rt_range = rt_range,
+      deadline = deadline,
+      no_go = no_go,
+      resolution = resolution
+    )
   }
-  sets <- as_parameter_sets(parameters, call)
+  conditions <- with_deadline(as_conditions(design, call), deadline, no_go, call)
+  list(conditions = conditions, subjects = subjects, simulate = simulate)
+}
+
+# A matrix with one subject a row.
+true_parameters <- function(model, parameters, study, seed, call = rlang::caller_env()) {
+  sets <- if (!is.null(parameters)) as_parameter_sets(parameters, call)
+  # Timeouts will free `omit` in the fit, and ranks are calibrated only if its truth varies too.
+  omits <- has_deadlines(study$conditions) && (is.null(sets) || "omit" %in% colnames(sets))
+  design <- bind_design(model, study$conditions, if (omits) "omit", call)
+  if (is.null(sets)) {
+    return(prior_draws(design$priors, study$subjects, stream_name(seed, model$name, "truth")))
+  }
   # Refuses a true value of anything that the fit will hold at another.
   parameter_reader(model, design, colnames(sets), call)(sets, call)
-  if (nrow(sets) == 1) sets[rep(1, subjects), , drop = FALSE] else sets
+  if (nrow(sets) == 1) sets[rep(1, study$subjects), , drop = FALSE] else sets
 }

@@ -21,7 +21,10 @@ recover_parameters(
   rt_range = NULL,
   seed = NULL,
   threads = NULL,
-  ...
+  ...,
+  deadline = NULL,
+  no_go = NULL,
+  resolution = NULL
 )
 
 recover_models(
@@ -33,7 +36,10 @@ recover_models(
   rt_range = NULL,
   seed = NULL,
   threads = NULL,
-  ...
+  ...,
+  deadline = NULL,
+  no_go = NULL,
+  resolution = NULL
 )
 }
 \arguments{
@@ -65,6 +71,13 @@ they have a deadline.}
 \item{threads}{Number of threads. The default is the option \code{tiderace.threads}, or else the cores
 that this process may use. Results do not depend on it.}
 
+\item{deadline}{Seconds, or the name of a column of \code{design} that holds them. The parameter
+\code{omit} needs it.}
+
+\item{no_go}{The label in \code{stimulus} whose correct response is to withhold. It needs \code{deadline}.}
+
+\item{resolution}{The step of the clock, in seconds, to which RTs are rounded.}
+
 \item{models}{One model or a list. Names of the list replace the models' own.}
 }
 \value{
@@ -79,6 +92,14 @@ Simulates subjects from a model, with your own conditions and number of trials, 
 \code{recover_parameters()} compares the estimates with the true values. \code{recover_models()} simulates
 from each model in turn, fits them all, and counts the winners.
 }
+\section{Omissions}{
+
+Under a \code{deadline}, the true \code{omit} is drawn from its prior along with the other parameters. If
+you give \code{parameters}, it is 0 unless it is among them. As with real data, the fit frees \code{omit}
+only if some trial has no response; otherwise the table has no row for it. No interval can reach
+a true value of 0, so \code{covered} and \code{rank} are then \code{NA}.
+}
+
 \examples{
 recovery <- recover_parameters(
   model_ddm(variant = "simple"), c(a = 0.06, ter = 0.3, v = 0.25),
