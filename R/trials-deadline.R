@@ -42,7 +42,7 @@ earlier_deadlines <- function(rows, import) {
 is_odd_deadline <- function(seconds) is_extreme(seconds) & seconds != Inf
 
 has_deadline <- function(rows) {
-  is.finite(pmin(rows[[".deadline"]] %||% rep(Inf, nrow(rows)), rows[["deadline"]] %||% Inf))
+  is.finite(rows[[".deadline"]] %||% Inf) | is.finite(rows[["deadline"]] %||% Inf)
 }
 
 # Timeouts that an earlier import dropped cannot be brought back.
@@ -62,10 +62,10 @@ check_none_lost <- function(rows, import) {
 }
 
 mark_unanswered <- function(rows, silent, reason, import) {
-  silent <- silent & !is.na(silent)
-  if (!any(silent)) {
+  if (!any(silent, na.rm = TRUE)) {
     return(rows)
   }
+  silent <- silent & !is.na(silent)
   kept <- silent & has_deadline(rows)
   if (!is.null(import$request$no_go)) {
     check_timed(rows, silent & !kept, import)
@@ -144,6 +144,9 @@ mark_stored_deadlines <- function(rows, import) {
 }
 
 check_pile <- function(rows, piled, import) {
+  if (!any(piled)) {
+    return(invisible())
+  }
   refuse_rows(
     rows,
     piled & has_deadline(rows) & rows$rt < 0.9 * (rows[[".deadline"]] %||% Inf),

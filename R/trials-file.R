@@ -1,33 +1,70 @@
-# One export file as a table of text. Every line that is not empty becomes a row of the table, is
-# recorded as skipped, or stops the import.
+# One export file as a table. Every line that is not empty becomes a row of the table, is recorded
+# as skipped, or stops the import.
 
-file_layout <- function(request, col_names, sheet, encoding, call) {
-  check_string(encoding, call = call)
-  if (!is.null(col_names) && (!is.character(col_names) || anyNA(col_names))) {
-    cli::cli_abort("{.arg col_names} must be column names, not {describe(col_names)}.", call = call)
+header_search <- 100
+
+# Checks the arguments of read_trials() that describe its files, taking them from the frame `call`.
+file_layout <- function(request, call) {
+  layout <- mget(c("col_names", "sheet", "encoding", "sep", "dec", "quote", "skip"), call)
+  check_string(layout$encoding, "encoding", call)
+  check_count(layout$skip, min = 0, max = limits$trials, arg = "skip", call = call)
+  if (!is.null(layout$col_names) && (!is.character(layout$col_names) || anyNA(layout$col_names))) {
+    cli::cli_abort(
+      "{.arg col_names} must be column names, not {describe(layout$col_names)}.",
+      call = call
+    )
   }
-  if (is.numeric(sheet)) {
-    check_count(sheet, call = call)
-  } else if (!is.null(sheet)) {
-    check_string(sheet, call = call)
+  if (is.numeric(layout$sheet)) {
+    check_count(layout$sheet, arg = "sheet", call = call)
+  } else if (!is.null(layout$sheet)) {
+    check_string(layout$sheet, "sheet", call)
   }
+  if (!is.null(layout$sep) && !(rlang::is_string(layout$sep) && nchar(layout$sep, "bytes") == 1)) {
+    cli::cli_abort("{.arg sep} must be one character, not {describe(layout$sep)}.", call = call)
+  }
+  rlang::arg_match0(layout$dec %||% ".", c(".", ","), "dec", call)
+  rlang::arg_match0(layout$quote, c("\"", "'", ""), "quote", call)
   wanted <- rlang::set_names(column_roles)
   wanted[names(request$columns)] <- request$columns
-  list(
-    rt = wanted[["rt"]],
-    keys = name_key(wanted),
-    col_names = col_names,
-    sheet = sheet,
-    encoding = encoding
-  )
+  c(layout, list(keys = rlang::set_names(name_key(wanted), names(wanted))))
 }
 
-is_workbook <- function(path) grepl("[.]xls[xm]?$", path, ignore.case = TRUE)
+file_type <- function(path) tolower(tools::file_ext(path))
 
-# A reader returns the `header`; `cells`, a list of columns, which are text unless they are surely
-# numbers; the `line` of each row; and the lines `above` the header.
-read_export <- function(path, file, layout, call) {
-  reader <- if (is_workbook(path)) read_workbook else read_delimited
+# By extension; any other file is "text".
+file_format <- function(path) {
+  formats <- c(
+    xls = "workbook",
+    xlsx = "workbook",
+    xlsm = "workbook",
+    sav = "labelled",
+    zsav = "labelled",
+    dta = "labelled",
+    json = "json",
+    jsonl = "json",
+    ndjson = "json"
+  )
+  format <- unname(formats[file_type(path)])
+  replace(format, is.na(format), "text")
+}
+
+# How many of the wanted columns each row of cells names. `rows` is a list of character vectors.
+header_scores <- function(rows, layout) {
+  key <- match(name_key(unlist(rows)), layout$keys)
+  row <- rep(seq_along(rows), lengths(rows))
+  tabulate(row[!is.na(key) & !duplicated(row * length(layout$keys) + key)], length(rows))
+}
+
+# A reader returns the `header`; `cells`, a list of columns; the `line` of each row; and the lines
+# `above` the header.
+read_export <- function(path, file, format, layout, call) {
+  reader <- switch(
+    format,
+    text = read_delimited,
+    workbook = read_workbook,
+    labelled = read_labelled,
+    json = read_json
+  )
   grid <- reader(path, file, layout, call)
   cells <- grid$cells
   header <- grid$header
@@ -40,7 +77,7 @@ read_export <- function(path, file, layout, call) {
   filled <- lapply(cells, is_filled)
   count <- Reduce(`+`, filled, 0L)
   reason <- rep(NA_character_, length(count))
-  reason[count == 1 | is_comment(cells[[1]])] <- "not a trial"
+  reason[is_note(grid, filled, count, layout) | is_comment(cells[[1]])] <- "not a trial"
   reason[summary_rows(cells[[1]])] <- "a summary row"
   reason[repeats_header(cells, header, layout)] <- "a repeat of the header"
   kept <- is.na(reason) & count > 0
@@ -59,9 +96,23 @@ read_export <- function(path, file, layout, call) {
   )
 }
 
-is_filled <- function(x) if (is.character(x)) nzchar(x) & !is.na(x) else !is.na(x)
+is_filled <- function(x) if (is.character(x)) nzchar(x) & !is.na(x) else !is.na(x) | is.nan(x)
 
 is_comment <- function(x) if (is.character(x)) startsWith(x, "# ") %in% TRUE else FALSE
+
+# A cell alone in its row is a note, unless it is a measurement, or a value that trials have there too.
+is_note <- function(grid, filled, count, layout) {
+  alone <- count == 1
+  for (j in if (any(alone)) seq_along(filled)) {
+    x <- grid$cells[[j]]
+    i <- which(alone & filled[[j]])
+    measured <- name_key(grid$header[[j]]) %in%
+      layout$keys[names(layout$keys) != "subject"] &
+      !is.na(parse_numbers(as_text(x[i])))
+    alone[i] <- !measured & !x[i] %in% x[count > 1]
+  }
+  alone
+}
 
 # A label that recurs is a condition, whatever it says.
 summary_rows <- function(labels) {
@@ -74,71 +125,12 @@ summary_rows <- function(labels) {
 repeats_header <- function(cells, header, layout) {
   rt <- match(layout$keys[[1]], name_key(header), nomatch = 1)
   rows <- if (is.character(cells[[rt]])) which(cells[[rt]] == header[[rt]]) else integer()
-  Filter(function(i) identical(row_text(cells, i), header), rows)
+  Filter(function(i) identical(row_text(i, cells), header), rows)
 }
 
-row_text <- function(cells, i) {
-  text <- as_text(unlist(lapply(cells, `[`, i)))
+row_text <- function(i, cells) {
+  text <- as_text(vapply(cells, function(x) as.character(x[i]), ""))
   replace(text, is.na(text), "")
-}
-
-read_workbook <- function(path, file, layout, call) {
-  rlang::check_installed("readxl", "to read Excel files.", call = call)
-  sheets <- guard_reading(layout$sheet %||% readxl::excel_sheets(path), file, call)
-  grids <- lapply(sheets, function(sheet) {
-    cells <- guard_reading(
-      readxl::read_excel(
-        path,
-        sheet,
-        range = readxl::cell_limits(c(1, 1), c(NA, NA)),
-        col_names = FALSE,
-        col_types = "text",
-        .name_repair = "minimal",
-        progress = FALSE
-      ),
-      file,
-      call
-    )
-    sheet_grid(unname(as.list(cells)), layout)
-  })
-  scores <- vapply(grids, `[[`, 0, "score")
-  best <- which(scores == max(scores))
-  if (max(scores) < 0) {
-    refuse_empty(file, call)
-  }
-  if (length(best) > 1 && max(scores) > 0) {
-    cli::cli_abort(
-      c(
-        "{file} has trials on several sheets: {.val {sheets[best]}}.",
-        i = "Choose one with {.arg sheet}."
-      ),
-      call = call
-    )
-  }
-  grids[[best[1]]]
-}
-
-# `score` is the number of wanted columns on the sheet, or -1 if it is empty.
-sheet_grid <- function(cells, layout) {
-  line <- which(Reduce(`|`, lapply(cells, is_filled), FALSE))
-  if (length(line) == 0) {
-    return(list(score = -1))
-  }
-  if (!is.null(layout$col_names)) {
-    cells <- lapply(cells, `[`, line)
-    return(list(header = layout$col_names, cells = cells, line = line, score = 1))
-  }
-  top <- lapply(utils::head(line, header_search), row_text, cells = cells)
-  scores <- header_scores(top, layout)
-  at <- which.max(scores)
-  below <- line[-seq_len(at)]
-  list(
-    header = top[[at]],
-    cells = lapply(cells, `[`, below),
-    line = below,
-    above = line[seq_len(at - 1)],
-    score = scores[[at]]
-  )
 }
 
 refuse_empty <- function(file, call) {

@@ -2,7 +2,7 @@
 # Like many timeouts they have no score, so they are told apart by their other columns.
 
 is_filler <- function(rows, import) {
-  if (import$trusted) {
+  if (import$trusted || !(anyNA(rows$rt) || any(has_deadline(rows)))) {
     return(FALSE)
   }
   blank <- function(roles) {

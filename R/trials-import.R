@@ -6,7 +6,7 @@
 #'
 #' @param trials Trials from [as_trials()] or [read_trials()].
 #' @return A tibble with one row per dropped row: its `row` in the data frame, or its `file` and
-#'   `line`; the `reason`; and, as text, the values that it had in the columns that were used.
+#'   `line` (or record); the `reason`; and, as text, the values that it had in the columns that were used.
 #' @export
 #' @examples
 #' trials <- as_trials(ulrich_flanker, rt_range = c(0.2, 1))
@@ -18,12 +18,14 @@ dropped_trials <- function(trials) {
 
 # The running record of one import: where rows came from, which were dropped, and what to tell the
 # user. `origin` has a file and a line for each row, and `skipped` lines that never became rows.
+# `unwanted` marks the rows that the caller leaves out.
 new_import <- function(call) {
   rlang::new_environment(list(
     call = call,
     from_files = FALSE,
     origin = NULL,
     skipped = NULL,
+    unwanted = FALSE,
     notes = character()
   ))
 }
@@ -71,9 +73,12 @@ drop_incomplete <- function(rows, gap, role, reason, import) {
 }
 
 refuse_gaps <- function(rows, gap, role, import) {
+  if (!import$trusted) {
+    return(invisible())
+  }
   refuse_rows(
     rows,
-    gap & import$trusted & !is.na(rows$rt),
+    gap & !is.na(rows$rt),
     role,
     "leaves a trial incomplete",
     import,
@@ -148,7 +153,7 @@ check_any_left <- function(rows, import) {
 finish_import <- function(trials, import) {
   record <- dropped_record(import)
   earlier <- attr(import$data, "dropped")
-  scored <- !is.na(import$reason) & !import$reason %in% "not a trial"
+  scored <- !is.na(import$reason) & !import$reason %in% c("not a trial", unwanted_reason)
   lost <- setdiff(as_text(unique(import$raw[["subject"]][scored])), as_text(unique(trials$subject)))
   lost <- lost[!is_absent(lost)]
   if (length(lost) > 0) {

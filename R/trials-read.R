@@ -3,26 +3,47 @@
 #' Reads one file, several, or a folder with a file per participant, and makes one trials table as
 #' [as_trials()] does.
 #'
-#' Files may be text, separated by commas, semicolons, tabs, bars or spaces, or Excel workbooks
-#' (with the readxl package). The header is the row, among the first 100, that holds the columns you
+#' | Format | Extensions | Read by |
+#' |---|---|---|
+#' | Text, separated by commas, semicolons, tabs, bars or spaces | Any other | data.table |
+#' | Excel | `xls`, `xlsx`, `xlsm` | readxl |
+#' | SPSS and Stata | `sav`, `zsav`, `dta` | haven |
+#' | JSON: an array of records (alone or in an object), or an object of columns | `json` | jsonlite |
+#' | JSON, one record a line | `jsonl`, `ndjson` | jsonlite |
+#'
+#' In text and Excel files, the header is the row, among the first 100, that holds the columns you
 #' name. Titles above it, repeats of it, totals, and notes between the trials are dropped and
-#' recorded. Files may differ in separator, decimal mark and column order. Together they may have at
-#' most 10 million rows.
+#' recorded. A line that has too many values, or a stray quote, stops the import. Files may differ
+#' in separator, decimal mark and column order. Together they may have at most 10 million rows.
+#'
+#' Trials that two files both hold, from the first trial on, count once if they are one subject's.
+#' If they would be two subjects', the import stops; under 20 such trials are only pointed out.
 #'
 #' @inheritSection as_trials What is understood
-#' @param files Paths of files or folders. A folder gives its `csv`, `tsv`, `txt`, `dat`, `xls` and
-#'   `xlsx` files, but not its subfolders.
+#' @inheritSection as_trials Trials without a response
+#' @inheritSection as_trials Go/no-go
+#' @param files Paths of files or folders. A folder gives its `csv`, `tsv`, `txt`, `dat` and Excel
+#'   files or, if it has none, its SPSS, Stata and JSON files.
 #' @inheritParams as_trials
 #' @param subject The column of participant IDs. Without one, a single file is subject 1, and in a
 #'   folder or among several files each file's name is its subject. IDs become integers only where
 #'   that loses nothing, so `"01"` stays `"01"`.
-#' @param pattern A regular expression that picks the files to read from a folder.
+#' @param pattern A regular expression that picks, by name, the files to read from a folder.
 #' @param subject_pattern A regular expression that takes the subject from each file's name: its
 #'   first group, or else the whole match. `"sub-([0-9]+)"` reads `sub-07_run-2.csv` as `"07"`.
 #' @param col_names The names of all columns, for files that have no header.
 #' @param sheet The name or number of the worksheet, where several hold trials.
 #' @param encoding The encoding of text files. Excel on Windows saves CSV as `"windows-1252"`, and
 #'   E-Prime exports `"UTF-16"`.
+#' @param keep A condition on the files' columns, and on `file` if there are several, such as
+#'   `block != "practice"`. Rows where it is not `TRUE` are dropped and recorded, whatever else they
+#'   hold. Cut RTs with `rt_range` instead.
+#' @param recursive Whether to read the subfolders of a folder too. `subject_pattern` then sees each
+#'   file's path within the folder.
+#' @param sep,dec,quote,skip For [data.table::fread()]. `sep` is by default the separator between
+#'   the names in the header. `dec` is by default a comma where `sep` is a semicolon, and otherwise a
+#'   point; numbers with the other mark are read too, but more slowly. `quote = ""` makes quotes
+#'   plain text. `skip` lines are passed over before the header is looked for.
 #' @return A trials table, as from [as_trials()]. Several files add a `file` column.
 #' @export
 #' @examples
@@ -53,15 +74,23 @@ read_trials <- function(
   deadline = NULL,
   no_go = NULL,
   resolution = NULL,
-  correct_codes = NULL
+  correct_codes = NULL,
+  keep = NULL,
+  recursive = FALSE,
+  sep = NULL,
+  dec = NULL,
+  quote = "\"",
+  skip = 0
 ) {
   call <- environment()
   request <- trials_request(call)
-  layout <- file_layout(request, col_names, sheet, encoding, call)
+  layout <- file_layout(request, call)
+  check_flag(recursive)
   import <- new_import(call)
-  paths <- find_files(files, pattern, import)
-  check_line_count(paths, call)
-  parts <- lapply(names(paths), function(name) read_export(paths[[name]], name, layout, call))
+  paths <- find_files(files, pattern, recursive, import)
+  formats <- file_format(paths)
+  check_line_count(paths[formats == "text"], call)
+  parts <- unname(Map(read_export, paths, names(paths), formats, list(layout), list(call)))
   data <- bind_exports(parts, import)
   where <- if (length(paths) == 1) names(paths) else "the files"
   columns <- find_columns(names(data), request, call, where)
@@ -79,11 +108,44 @@ read_trials <- function(
   if (several && !"file" %in% names(data)) {
     data$file <- import$origin$file
   }
+  import$unwanted <- unwanted_rows(rlang::enquo(keep), data, columns, import)
   build_trials(data, columns, request, import)
 }
 
+unwanted_rows <- function(keep, data, columns, import) {
+  if (rlang::quo_is_null(keep)) {
+    return(FALSE)
+  }
+  typed <- rlang::new_environment()
+  lapply(unique(names(data)), function(name) {
+    delayedAssign(name, typed_values(data[[name]]), assign.env = typed)
+  })
+  mask <- rlang::new_data_mask(typed)
+  mask$.data <- rlang::as_data_pronoun(typed)
+  wanted <- tryCatch(rlang::eval_tidy(keep, mask), error = function(cause) {
+    cli::cli_abort(
+      c("Can't evaluate {.arg keep}.", i = "The columns are {.val {names(data)}}."),
+      parent = cause,
+      call = import$call
+    )
+  })
+  if (!is.logical(wanted) || !length(wanted) %in% c(1, nrow(data))) {
+    cli::cli_abort(
+      "{.arg keep} must be {.code TRUE} or {.code FALSE} for each row, not {describe(wanted)}.",
+      call = import$call
+    )
+  }
+  if (columns[["rt"]] %in% all.vars(keep)) {
+    note(import, "{.arg keep} selects by RT. Use {.arg rt_range}, so that fits allow for it.", "!")
+  }
+  if (isTRUE(all(wanted))) {
+    note(import, "{.arg keep} left out no rows.", "!")
+  }
+  rep_len(!wanted %in% TRUE, nrow(data))
+}
+
 # Paths, named by as little of each as tells them apart.
-find_files <- function(files, pattern, import) {
+find_files <- function(files, pattern, recursive, import) {
   if (!is.character(files) || length(files) == 0 || anyNA(files)) {
     cli::cli_abort(
       c(
@@ -97,32 +159,38 @@ find_files <- function(files, pattern, import) {
     cli::cli_abort("Can't find {.file {files[!file.exists(files)]}}.", call = import$call)
   }
   check_pattern(pattern, "pattern", import$call)
-  paths <- unlist(lapply(files, function(x) if (dir.exists(x)) files_in(x, pattern, import) else x))
+  paths <- unlist(lapply(unname(files), function(x) {
+    if (dir.exists(x)) files_in(x, pattern, recursive, import) else rlang::set_names(x, basename(x))
+  }))
   paths <- paths[!duplicated(normalizePath(paths))]
-  labels <- basename(paths)
-  folders <- dirname(paths)
-  while (anyDuplicated(labels)) {
-    labels <- file.path(basename(folders), labels)
+  folders <- substr(paths, 1, nchar(paths) - nchar(names(paths)))
+  while (anyDuplicated(names(paths))) {
+    names(paths) <- file.path(basename(folders), names(paths))
     folders <- dirname(folders)
   }
-  rlang::set_names(paths, labels)
+  paths
 }
 
-files_in <- function(folder, pattern, import) {
+files_in <- function(folder, pattern, recursive, import) {
+  found <- list.files(folder, recursive = recursive)
   # Office's lock files start with "~$".
-  found <- grep("^~\\$", list.files(folder), value = TRUE, invert = TRUE)
+  found <- found[!startsWith(basename(found), "~$")]
   found <- found[order(nchar(found, "bytes"), found, method = "radix")]
-  wanted <- !dir.exists(file.path(folder, found)) &
-    if (is.null(pattern)) {
-      grepl("[.](csv|tsv|txt|dat|xls[xm]?)$", found, ignore.case = TRUE)
-    } else {
-      grepl(pattern, found)
-    }
+  is_file <- !dir.exists(file.path(folder, found))
+  format <- file_format(found)
+  wanted <- is_file & (format == "workbook" | file_type(found) %in% c("csv", "tsv", "txt", "dat"))
+  if (!is.null(pattern)) {
+    wanted <- is_file & grepl(pattern, basename(found))
+  } else if (!any(wanted)) {
+    # Beside tables, such files are mostly their descriptions or their copies.
+    wanted <- is_file & format != "text"
+  }
   if (!any(wanted)) {
     cli::cli_abort(
       c(
         "There are no data files in {.file {folder}}.",
-        i = if (length(found) > 0) "It holds {.file {found}}. Choose files with {.arg pattern}."
+        i = if (any(is_file)) "It holds {.file {found[is_file]}}. Choose with {.arg pattern}.",
+        i = if (!all(is_file)) "To read its subfolders, give {.code recursive = TRUE}."
       ),
       call = import$call
     )
@@ -130,7 +198,7 @@ files_in <- function(folder, pattern, import) {
   if (is.null(pattern) && !all(wanted)) {
     note(import, "Did not read {.file {found[!wanted]}}.")
   }
-  file.path(folder, found[wanted])
+  rlang::set_names(file.path(folder, found[wanted]), found[wanted])
 }
 
 check_pattern <- function(pattern, arg, call) {
@@ -146,7 +214,7 @@ check_pattern <- function(pattern, arg, call) {
 # Counting line ends is far faster than reading lines, and takes no memory.
 check_line_count <- function(paths, call) {
   lines <- -length(paths)
-  for (path in paths[!is_workbook(paths) & file.access(paths, 4) == 0]) {
+  for (path in paths[file.access(paths, 4) == 0]) {
     connection <- file(normalizePath(path), "rb")
     while (lines <= limits$trials && length(bytes <- readBin(connection, "raw", 2^18)) > 0) {
       lines <- lines + length(grepRaw("\n", bytes, fixed = TRUE, all = TRUE))
@@ -174,13 +242,14 @@ bind_exports <- function(parts, import) {
   if (any(sizes == 0) && any(sizes > 0)) {
     note(import, "There are no trials in {.file {files[sizes == 0]}}.", "!")
   }
-  copies <- files[duplicated(tables) & sizes > 0]
-  if (length(copies) > 0) {
-    note(import, "{.file {copies}} {?has/have} the same contents as an earlier file.", "!")
-  }
   import$from_files <- TRUE
   import$origin <- vctrs::data_frame(file = rep(files, sizes), line = unlist(field("line")))
   import$skipped <- vctrs::vec_rbind(!!!field("skipped"))
+  if (any(vapply(unlist(tables, recursive = FALSE), is.object, NA))) {
+    # haven's methods see to it that a value has one label in all the files.
+    tables <- lapply(tables, vctrs::new_data_frame)
+    return(guard_reading(vctrs::vec_rbind(!!!tables), "the files as one table", import$call))
+  }
   data.table::setDF(data.table::rbindlist(tables, use.names = TRUE, fill = TRUE))
 }
 
@@ -198,7 +267,9 @@ other_file_hint <- "To leave out a file that holds no trials, use {.arg pattern}
 
 subjects_from_names <- function(labels, pattern, import) {
   check_pattern(pattern, "subject_pattern", import$call)
-  ids <- tools::file_path_sans_ext(labels)
+  ids <- tools::file_path_sans_ext(
+    if (anyDuplicated(basename(labels))) labels else basename(labels)
+  )
   if (!is.null(pattern)) {
     matches <- regmatches(labels, regexec(pattern, labels))
     if (any(lengths(matches) == 0)) {

@@ -122,7 +122,9 @@ narrow_window <- function(wanted, earlier, import) {
 }
 
 # Names compare equal whatever their letter case, quotes and word separators.
-name_key <- function(x, separator = "") gsub("[ #._-]+", separator, tolower(as_text(x)))
+name_key <- function(x, separator = "") {
+  gsub("[ #._-]+", separator, tolower(as_text(x)), perl = TRUE)
+}
 
 # The column for each role that has one. `where` names the table in errors. A role that the caller
 # did not name takes the column of its own name, if that is among `defaults`.

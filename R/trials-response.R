@@ -27,6 +27,14 @@ with_responses <- function(rows, import) {
   rows <- mark_stored_deadlines(rows, import)
   role <- c(intersect("stimulus", names(rows)), role)[1]
   rows <- drop_incomplete(rows, rows$.unscored & !is.na(rows$rt), role, "no accuracy", import)
+  if (all(c("stimulus", "response") %in% names(rows))) {
+    rows <- drop_rows(
+      rows,
+      is.na(rows$stimulus) & is.na(rows$rt),
+      "no response or stimulus",
+      import
+    )
+  }
   check_not_go_no_go(rows, import)
   rows
 }

@@ -17,12 +17,13 @@ times_of <- function(rows, role, import) {
   if (is.numeric(x)) {
     return(as.double(unclass(x)))
   }
-  text <- sub("(?<=[0-9]) ?(ms|msec|s|sec)$", "", as_text(x), perl = TRUE, ignore.case = TRUE)
+  text <- as.character(x)
   times <- rep(NA_real_, nrow(rows))
   example <- NULL
   # Each file has its own decimal mark, since each may come from a different computer.
   for (part in vctrs::vec_group_loc(import$origin$file[rows$.row] %||% rep(1L, nrow(rows)))$loc) {
-    values <- parse_numbers(text[part])
+    values <- plain_numbers(text[part]) %||%
+      parse_numbers(sub("(?i)(?<=[0-9]) ?(ms|msec|s|sec)$", "", as_text(text[part]), perl = TRUE))
     example <- example %||% attr(values, "thousands")
     times[part] <- values
   }
@@ -31,7 +32,7 @@ times_of <- function(rows, role, import) {
   }
   unread <- is.na(times)
   unread[unread] <- !by_value(text[unread], function(x) {
-    is_absent(x) | is_timeout(x) | tolower(x) %in% c("inf", "miss")
+    is_absent(x) | is_timeout(x) | tolower(as_text(x)) %in% c("inf", "miss")
   })
   hint <- "A time must be one number, or empty where there is none."
   refuse_rows(rows, unread, role, "is not a number", import, hint)
@@ -128,8 +129,9 @@ is_extreme <- function(rt) !is.na(rt) & (rt < extreme_rt[["short"]] | rt >= extr
 
 # A longest RT that recurs may be a deadline, or a code such as 999.
 is_piled <- function(rt) {
-  longest <- rt %in% max(rt, 0, na.rm = TRUE)
-  longest & sum(longest) >= 3 & sum(longest) < sum(!is.na(rt))
+  longest <- which(rt == max(rt, 0, na.rm = TRUE))
+  piled <- length(longest) >= 3 && length(longest) < sum(!is.na(rt))
+  replace(logical(length(rt)), longest, piled)
 }
 
 in_seconds <- function(rows, import) {
@@ -141,10 +143,27 @@ in_seconds <- function(rows, import) {
   import$unit <- import$request$unit %||%
     if (import$trusted || !any(evidence)) "s" else recognise_unit(rows$rt[evidence], import)
   if (import$unit == "ms") {
+    check_thousands(rows, import)
     rows$rt <- rows$rt / 1000
   }
   check_one_unit(rows, evidence, import)
   rows
+}
+
+# A file's reader takes 1.234 for a fraction, even among whole milliseconds.
+check_thousands <- function(rows, import) {
+  small <- which(rows$rt >= 1 & rows$rt < 100)
+  small <- small[rows$rt[small] %% 1 != 0]
+  if (import$from_files && length(small) > 0 && all(rows$rt[which(rows$rt >= 100)] %% 1 == 0)) {
+    refuse_rows(
+      rows,
+      seq_len(nrow(rows)) %in% small,
+      "rt",
+      "is in seconds, or has a thousands mark, among whole milliseconds",
+      import,
+      "For a thousands mark, give the decimal mark as {.arg dec}, or save the file without it."
+    )
+  }
 }
 
 recognise_unit <- function(rt, import) {

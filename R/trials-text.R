@@ -51,21 +51,19 @@ is_timeout <- function(x) gsub("[ _-]", "", tolower(as_text(x))) %in% timeout_wo
 # the values that can be read in only one. If there are none, the mark is a decimal mark unless it
 # sets the slow trials apart, as in 740 and 1,234. The attribute "thousands" then says so.
 parse_numbers <- function(text) {
-  point <- comma <- rep(NA_real_, length(text))
+  plain <- plain_numbers(text)
+  if (!is.null(plain)) {
+    return(plain)
+  }
   text <- gsub("(?<=[0-9])[\\h'\u2019](?=[0-9]{3}\\b)", "", text, perl = TRUE)
-  is_point <- grepl(number_pattern("[.]", ","), text, perl = TRUE)
-  is_comma <- grepl(number_pattern(",", "[.]"), text, perl = TRUE)
-  point[is_point] <- as.numeric(gsub(",", "", text[is_point], fixed = TRUE))
-  comma[is_comma] <- utils::type.convert(
-    gsub(".", "", text[is_comma], fixed = TRUE),
-    dec = ",",
-    as.is = TRUE
-  )
-  values <- ifelse(is_point, point, comma)
+  text <- sub("^\u2212", "-", text, perl = TRUE)
+  point <- numbers_with_point(text)
+  comma <- numbers_with_point(chartr(",.", ".,", text))
+  values <- ifelse(is.na(point), comma, point)
   twofold <- which(point != comma)
-  by_comma <- any(is_comma & !is_point)
-  if (length(twofold) == 0 || by_comma != any(is_point & !is_comma)) {
-    return(if (by_comma) ifelse(is_comma, comma, point) else values)
+  by_comma <- any(!is.na(comma) & is.na(point))
+  if (length(twofold) == 0 || by_comma != any(!is.na(point) & is.na(comma))) {
+    return(if (by_comma) ifelse(is.na(comma), point, comma) else values)
   }
   small <- pmin(point, comma)[twofold]
   thousands <- all(small < 100) && any(values[-twofold] >= 100, na.rm = TRUE)
@@ -73,10 +71,18 @@ parse_numbers <- function(text) {
   structure(values, thousands = if (thousands) text[twofold[1]])
 }
 
-number_pattern <- function(decimal, thousands) {
-  grouped <- if (!is.null(thousands)) sprintf("|[1-9][0-9]{0,2}(%s[0-9]{3})+", thousands)
-  whole <- paste0("([0-9]+", grouped, ")")
-  sprintf("^[+-]?(%s(%s[0-9]*)?|%s[0-9]+)([eE][+-]?[0-9]+)?$", whole, decimal, decimal)
+numbers_with_point <- function(text) {
+  number <- "^[+-]?(([0-9]+|[1-9][0-9]{0,2}(,[0-9]{3})+)([.][0-9]*)?|[.][0-9]+)([eE][+-]?[0-9]+)?$"
+  as.numeric(gsub(",", "", replace(text, !grepl(number, text, perl = TRUE), NA), fixed = TRUE))
+}
+
+# The usual case, quickly, or else NULL: gaps, and bare numbers whose point, if they have one, is
+# surely a decimal point.
+plain_numbers <- function(text) {
+  decimal <- any(grepl("^0[.]|[.]([0-9]{1,2}|[0-9]{4,})$", utils::head(text, 20), perl = TRUE))
+  other <- grepl(if (decimal) "[^0-9.]" else "[^0-9]", text, perl = TRUE, useBytes = TRUE)
+  numbers <- suppressWarnings(as.numeric(text))
+  if (all(text[other | is.na(numbers)] %in% c("", "NA", NA))) numbers
 }
 
 whole_if_lossless <- function(text) {
@@ -86,7 +92,11 @@ whole_if_lossless <- function(text) {
 }
 
 # The type of a column that was read as text. Codes such as "01" and long IDs stay text.
-typed_values <- function(text) {
+typed_values <- function(column) {
+  if (is.character(column)) by_value(column, typed_text) else column
+}
+
+typed_text <- function(text) {
   text <- as_text(text)
   text[text %in% c("", "NA")] <- NA
   present <- text[!is.na(text)]

@@ -12,6 +12,10 @@ usable_trials <- function(trials, call = rlang::caller_env()) {
   if (nrow(trials) == 0) {
     cli::cli_abort("{.arg trials} has no rows.", call = call)
   }
+  repeated <- repeated_subjects(trials)
+  if (length(repeated) > 0) {
+    cli::cli_warn(repeats_message, class = "tiderace_repeated")
+  }
   trials
 }
 
@@ -61,6 +65,7 @@ is_scored <- function(columns, dont_know, no_go) {
   unsure <- response %in% dont_know
   matched[unsure] <- NA
   identical(matched, as.vector(correct)) &&
+    !anyNA(stimulus[silent]) &&
     if (is.null(no_go)) {
       identical(is.na(matched) & !unsure, silent)
     } else {

@@ -65,7 +65,8 @@
 #' together. Tables with and without deadlines can.
 #'
 #' A fit checks the table again. It stops if an edit or a binding has left RTs in another unit,
-#' incomplete trials, or an accuracy that disagrees with the response.
+#' incomplete trials, or an accuracy that disagrees with the response. It warns if a subject's
+#' trials occur twice.
 #'
 #' @param data A data frame with one row per trial, and at most 10 million rows.
 #' @param rt The column of response times.
@@ -168,13 +169,16 @@ build_trials <- function(data, columns, request, import) {
   request$dont_know <- request$dont_know %||% earlier$dont_know
   start_import(import, data, columns, request)
 
-  rows <- with_rts(import$raw, import)
+  rows <- drop_rows(import$raw, import$unwanted, unwanted_reason, import)
+  check_any_left(rows, import)
+  rows <- with_rts(rows, import)
   rows <- with_congruency(rows, request$congruency_codes, import)
   rows <- mark_silent_responses(rows, import)
   rows <- in_seconds(rows, import)
   rows <- mark_late_responses(rows, import)
   rows <- if (is.null(request$no_go)) with_responses(rows, import) else with_presses(rows, import)
   rows <- with_subjects(rows, import)
+  rows <- without_copies(rows, import)
   outside <- paste0("outside the RT window (", format_window(window), ")")
   rows <- drop_rows(rows, rows$rt < window[1] | rows$rt > window[2], outside, import)
   check_any_left(rows, import)
@@ -198,8 +202,14 @@ build_trials <- function(data, columns, request, import) {
     unanswered = if (!uncut) union_of(earlier$unanswered, count_unanswered(rows, import)),
     extreme = if (length(extreme) > 0) extreme
   )
+  repeated <- if (!import$trusted) repeated_subjects(trials)
+  if (length(repeated) > 0) {
+    note(import, repeats_message, "!")
+  }
   finish_import(trials, import)
 }
+
+unwanted_reason <- "left out by `keep`"
 
 trial_columns <- c("subject", "rt", "congruency", "correct", "stimulus", "response", ".deadline")
 
@@ -264,7 +274,7 @@ other_columns <- function(data, kept, import) {
   unused <- setdiff(seq_along(data), match(used, names(data)))
   others <- lapply(plain_columns(data)[unused], vctrs::vec_slice, kept)
   if (import$from_files) {
-    others <- lapply(others, function(x) if (is.character(x)) by_value(x, typed_values) else x)
+    others <- lapply(others, typed_values)
   }
   clash <- names(others) %in% trial_columns
   if (any(clash)) {

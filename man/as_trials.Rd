@@ -144,7 +144,8 @@ trials as the first table. Tables that differ in window, labels or resolution ca
 together. Tables with and without deadlines can.
 
 A fit checks the table again. It stops if an edit or a binding has left RTs in another unit,
-incomplete trials, or an accuracy that disagrees with the response.
+incomplete trials, or an accuracy that disagrees with the response. It warns if a subject's
+trials occur twice.
 }
 
 \examples{

@@ -25,12 +25,18 @@ read_trials(
   deadline = NULL,
   no_go = NULL,
   resolution = NULL,
-  correct_codes = NULL
+  correct_codes = NULL,
+  keep = NULL,
+  recursive = FALSE,
+  sep = NULL,
+  dec = NULL,
+  quote = "\\"",
+  skip = 0
 )
 }
 \arguments{
-\item{files}{Paths of files or folders. A folder gives its \code{csv}, \code{tsv}, \code{txt}, \code{dat}, \code{xls} and
-\code{xlsx} files, but not its subfolders.}
+\item{files}{Paths of files or folders. A folder gives its \code{csv}, \code{tsv}, \code{txt}, \code{dat} and Excel
+files or, if it has none, its SPSS, Stata and JSON files.}
 
 \item{rt}{The column of response times.}
 
@@ -58,7 +64,7 @@ more means milliseconds.}
 \item{rt_range}{The shortest and longest RT to keep, in seconds whatever \code{unit} is. By default
 nothing is cut. \code{c(0, Inf)} states that nothing was cut beforehand either.}
 
-\item{pattern}{A regular expression that picks the files to read from a folder.}
+\item{pattern}{A regular expression that picks, by name, the files to read from a folder.}
 
 \item{subject_pattern}{A regular expression that takes the subject from each file's name: its
 first group, or else the whole match. \code{"sub-([0-9]+)"} reads \verb{sub-07_run-2.csv} as \code{"07"}.}
@@ -80,6 +86,18 @@ the RTs.}
 
 \item{correct_codes}{What the values of \code{correct} or \code{error} mean, where they are not in the
 table below: \code{c(correct = 1, error = 2, none = 3)}. A list can give one meaning several codes.}
+
+\item{keep}{A condition on the files' columns, and on \code{file} if there are several, such as
+\code{block != "practice"}. Rows where it is not \code{TRUE} are dropped and recorded, whatever else they
+hold. Cut RTs with \code{rt_range} instead.}
+
+\item{recursive}{Whether to read the subfolders of a folder too. \code{subject_pattern} then sees each
+file's path within the folder.}
+
+\item{sep, dec, quote, skip}{For \code{\link[data.table:fread]{data.table::fread()}}. \code{sep} is by default the separator between
+the names in the header. \code{dec} is by default a comma where \code{sep} is a semicolon, and otherwise a
+point; numbers with the other mark are read too, but more slowly. \code{quote = ""} makes quotes
+plain text. \code{skip} lines are passed over before the header is looked for.}
 }
 \value{
 A trials table, as from \code{\link[=as_trials]{as_trials()}}. Several files add a \code{file} column.
@@ -89,11 +107,23 @@ Reads one file, several, or a folder with a file per participant, and makes one 
 \code{\link[=as_trials]{as_trials()}} does.
 }
 \details{
-Files may be text, separated by commas, semicolons, tabs, bars or spaces, or Excel workbooks
-(with the readxl package). The header is the row, among the first 100, that holds the columns you
+\tabular{lll}{
+   Format \tab Extensions \tab Read by \cr
+   Text, separated by commas, semicolons, tabs, bars or spaces \tab Any other \tab data.table \cr
+   Excel \tab \code{xls}, \code{xlsx}, \code{xlsm} \tab readxl \cr
+   SPSS and Stata \tab \code{sav}, \code{zsav}, \code{dta} \tab haven \cr
+   JSON: an array of records (alone or in an object), or an object of columns \tab \code{json} \tab jsonlite \cr
+   JSON, one record a line \tab \code{jsonl}, \code{ndjson} \tab jsonlite \cr
+}
+
+
+In text and Excel files, the header is the row, among the first 100, that holds the columns you
 name. Titles above it, repeats of it, totals, and notes between the trials are dropped and
-recorded. Files may differ in separator, decimal mark and column order. Together they may have at
-most 10 million rows.
+recorded. A line that has too many values, or a stray quote, stops the import. Files may differ
+in separator, decimal mark and column order. Together they may have at most 10 million rows.
+
+Trials that two files both hold, from the first trial on, count once if they are one subject's.
+If they would be two subjects', the import stops; under 20 such trials are only pointed out.
 }
 \section{What is understood}{
 
@@ -112,6 +142,38 @@ responses that share them. Values declared missing are missing.
 Signed RTs lose their sign where it follows the accuracy or the response, and are refused where
 it follows neither. If the sign is all there is, give the RT column as \code{correct} too (negative
 is an error), or as \code{response} (\code{"upper"} or, if negative, \code{"lower"}).
+}
+
+\section{Trials without a response}{
+
+Such a trial is never scored as an error. It is recognised by any of these:
+\itemize{
+\item an RT that is missing, a word such as \code{"None"}, 0, or a negative code;
+\item a response that is missing or such a word, or an accuracy such as \code{"timeout"} or the \code{none} of
+\code{correct_codes};
+\item a response of 0 or -1 that is never the stimulus, beside two other responses or more, if its
+RTs are fixed or the longest;
+\item an RT after the deadline, or at the deadline on a trial that is an error or has no score;
+\item the longest RT occurring three times or more, and only on errors.
+}
+
+With a \code{deadline} it is kept as a timeout, whose \code{rt}, \code{correct} and \code{response} are \code{NA}.
+\code{rt_range} never drops a timeout. A deadline that most responses miss is refused.
+
+Without a deadline it is dropped and counted. Since the slowest trials are then missing, a fit
+stops if there are many. \code{rt_range = c(0, Inf)} states that they were lost for another reason.
+
+A row with no RT, score or response is no trial at all if it also lacks the subject, the
+congruency or the stimulus, or if its other columns are filled unlike those of the trials.
+Instructions and other routines leave such rows.
+}
+
+\section{Go/no-go}{
+
+\code{no_go} names one of exactly two stimuli. Any press gets the other stimulus as its \code{response},
+whatever the key was called. A withheld trial gets the \code{no_go} label and an \code{rt} of \code{NA}, and is
+correct on the no-go stimulus. Columns of responses and accuracy are optional, since an RT before
+the deadline means a press.
 }
 
 \examples{

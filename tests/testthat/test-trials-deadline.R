@@ -102,3 +102,30 @@ test_that("a stated resolution is kept, and the header shows how trials were rec
   expect_identical(attr(as_trials(trials[2:1, ]), "resolution"), 0.01)
   expect_output(print(trials), "Deadline: +1 s.*No-go: +stop.*Resolution: +0.01 s")
 })
+
+test_that("censored trials come back from a file however it stores them", {
+  withr::local_seed(1)
+  path <- withr::local_tempfile(fileext = ".csv")
+  for (i in 1:12) {
+    limit <- sample(c(0.7, 1.1, 3), 60, replace = TRUE)
+    rt <- round(0.3 + stats::rexp(60, 3), 3) + 5e-4
+    stimulus <- sample(c("l", "r"), 60, replace = TRUE)
+    response <- ifelse(stats::runif(60) < 0.7, stimulus, "l")
+    late <- rt > limit
+    scale <- sample(c(1, 1000), 1)
+    stored <- list(NA, 0, -1, limit * scale, rt * scale)[[i %% 5 + 1]]
+    key <- list(NA, "None", 0, "timeout")[[i %% 4 + 1]]
+    data <- data.frame(
+      stimulus,
+      limit = limit * scale,
+      rt = ifelse(late, stored, rt * scale),
+      response = ifelse(late, key, response)
+    )
+    sample(list(utils::write.csv, utils::write.csv2), 1)[[1]](data, path, na = "")
+    trials <- quiet_read(path, deadline = "limit")
+    expect_equal(trials$rt, replace(rt, late, NA))
+    expect_equal(trials$.deadline, limit)
+    expect_identical(trials$correct, replace(stimulus == response, late, NA))
+    expect_identical(levels(trials$response), c("l", "r"))
+  }
+})

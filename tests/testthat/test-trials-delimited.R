@@ -38,7 +38,7 @@ test_that("a file without a header takes col_names", {
 test_that("a row with a value too many is refused, however late it comes", {
   for (rows in c(4, 5000)) {
     lines <- c(lab_lines[1], rep_len(lab_lines[-1], rows), "02,congruent,0,45,1", lab_lines[-1])
-    expect_error(read_trials(export_file(lines)), paste("Line", rows + 2))
+    expect_error(read_trials(export_file(lines)), paste("[Ll]ine", rows + 2))
   }
   expect_error(read_trials(export_file(chartr(".", ",", lab_lines))), "decimal comma")
   short <- chartr(",", " ", c(lab_lines, "02,0.45,1"))
@@ -89,4 +89,49 @@ test_that("no damage to a file loses a row in silence", {
     refused <- inherits(result, "rlang_error")
     expect_true(refused || nrow(result) + nrow(dropped_trials(result)) == 160)
   }
+})
+
+test_that("names with spaces or separators in them do not mislead the reader", {
+  lines <- c("Time and correct, by subject", "Reaction time in ms,correct", "450,1", "550,0")
+  expect_identical(quiet_read(export_file(lines), rt = "reaction time in ms")$rt, c(0.45, 0.55))
+  lines <- c('"note, if any","RT, ms",correct', '"said ""no""",450,1', '"",550,0')
+  trials <- quiet_read(export_file(lines), rt = "RT, ms")
+  expect_identical(trials$rt, c(0.45, 0.55))
+  expect_identical(trials$`note, if any`, c('said "no"', NA))
+})
+
+test_that("fast-dm's layout is read, with its header or with col_names", {
+  path <- export_file(c("# RESPONSE TIME", "\t1\t0.450", "\t0\t0.550"), "a.dat")
+  tables <- list(
+    quiet_read(path, rt = "TIME", correct = "RESPONSE"),
+    quiet_read(path, col_names = c("correct", "rt"))
+  )
+  for (trials in tables) {
+    expect_identical(trials$rt, c(0.45, 0.55))
+    expect_identical(trials$correct, c(TRUE, FALSE))
+  }
+})
+
+test_that("the reader's own arguments are on offer", {
+  expect_lab_trials(quiet_read(export_file(chartr(",", ":", lab_lines)), sep = ":"))
+  ditto <- paste0(lab_lines, c(",note", ",tired", ",\"", ",\"", ",fine"))
+  expect_lab_trials(quiet_read(export_file(ditto), quote = ""))
+  trials <- quiet_read(export_file(c(lab_lines[1:2], lab_lines)), skip = 2)
+  expect_lab_trials(trials)
+  expect_identical(dropped_trials(trials)$line, 1:2)
+  grouped <- export_file(c("rt\tcorrect", paste0(c(401:499, "1.234"), "\t1")))
+  expect_error(read_trials(grouped), "line 101.*`dec`")
+  expect_identical(quiet_read(grouped, dec = ",")$rt[100], 1.234)
+  expect_error(read_trials(grouped, sep = "ab"), "one character")
+})
+
+test_that("a timeout with one cell filled is no note", {
+  path <- export_file(c("subject,rt,correct", "a,0.4,1", "a,,", "Break", "a,0.5,0"))
+  expect_identical(quiet_read(path, deadline = 1)$rt, c(0.4, NA, 0.5))
+})
+
+test_that("a spreadsheet's error is no timeout, and its minus sign is a minus", {
+  expect_error(read_trials(export_file(c(lab_lines, "02,congruent,#REF!,1"))), "#REF!.*line 6")
+  path <- export_file(paste0(lab_lines, c(",theta", rep(",\u22121.5", 4))))
+  expect_identical(quiet_read(path)$theta, rep(-1.5, 4))
 })

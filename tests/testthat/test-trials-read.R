@@ -50,3 +50,29 @@ test_that("the example exports match a plain reading", {
   expect_identical(trials$correct, plain$key == plain$target)
   expect_identical(trials$trial, plain$trial)
 })
+
+test_that("keep drops rows on record, whatever they hold", {
+  lines <- c("block,n,rt,correct", "practice,1,fast,7", "main,2,0.4,1", "main,10,0.5,0", ",3,0.6,1")
+  path <- export_file(lines)
+  trials <- quiet_read(path, keep = block == "main")
+  expect_identical(trials$rt, c(0.4, 0.5))
+  expect_identical(dropped_trials(trials)$line, c(2L, 5L))
+  least <- 3
+  expect_identical(quiet_read(path, keep = .data$n >= least)$rt, c(0.5, 0.6))
+  expect_error(read_trials(path, keep = blok == "main"), "The columns are")
+  expect_error(read_trials(path, keep = "main"), "for each row")
+  expect_error(read_trials(path, keep = block == "Main"), "4: left out")
+  expect_message(read_trials(export_file(lab_lines), keep = rt < 1), "rt_range")
+})
+
+test_that("subfolders are read on request", {
+  root <- withr::local_tempdir()
+  for (id in 1:2) {
+    folder <- file.path(root, paste0("sub-0", id), "beh")
+    dir.create(folder, recursive = TRUE)
+    export_file(sub("^[^,]*,", "", lab_lines[c(1, 2 * id + 0:1)]), "events.tsv", folder = folder)
+    export_file("{}", "events.json", folder = folder)
+  }
+  expect_error(read_trials(root, pattern = "events"), "recursive")
+  expect_lab_trials(quiet_read(root, recursive = TRUE, subject_pattern = "sub-([0-9]+)"))
+})

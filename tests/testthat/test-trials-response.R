@@ -77,3 +77,23 @@ test_that("a response alone is a choice with no right answer", {
   expect_identical(trials$response, factor(c("safe", "risky", NA, "safe"), c("safe", "risky")))
   expect_identical(expect_silent(as_trials(trials)), trials)
 })
+
+test_that("correct_codes says what any codes mean", {
+  data <- rbind(lab_data(correct = c(1, 2, 1, 1)), list("02", "congruent", 2, 3))
+  expect_lab_trials(quiet_trials(data, correct_codes = c(correct = 1, error = 2, none = 3)))
+  codes <- list(correct = c("hit", "CR"), error = "miss")
+  expect_lab_trials(
+    quiet_trials(lab_data(correct = c("hit", "Miss", "cr", "cr")), correct_codes = codes)
+  )
+  expect_error(as_trials(lab_data(), correct_codes = c(correct = "true", error = 2)), "row 2")
+  expect_error(as_trials(lab_data(correct = c(1, -1, 1, 1))), "unclear.*correct_codes")
+  expect_error(as_trials(lab_data(), correct_codes = 1:2), "must be named")
+})
+
+test_that("a response of 0 is a real one if it is timed like one", {
+  data <- data.frame(stimulus = 1:2, response = c(1, 2, 0, 2, 0, 1), rt = c(5, 6, 4, 9, 7, 8) / 10)
+  expect_message(trials <- as_trials(data), 'scored as errors: "0"')
+  expect_identical(nrow(trials), 6L)
+  data$rt[c(3, 5)] <- c(1.501, 1.502)
+  expect_identical(quiet_trials(data)$rt, c(0.5, 0.6, 0.9, 0.8))
+})
