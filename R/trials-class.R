@@ -72,10 +72,11 @@ check_bindable <- function(x, y) {
   for (name in names(trial_settings)) {
     values <- list(attr(x, name), attr(y, name))
     if (!isTRUE(all.equal(values[[1]], values[[2]], check.attributes = FALSE))) {
-      shown <- vapply(values, function(value) format_setting(name, value) %||% "none", "")
       cli::cli_abort(
         c(
-          "Can't combine trials with different {trial_settings[[name]]}: {shown}.",
+          "Can't combine trials with different {trial_settings[[name]]}:
+           {format_setting(name, values[[1]]) %||% 'none'} and
+           {format_setting(name, values[[2]]) %||% 'none'}.",
           i = "Give both the same first, with {.code as_trials(x, {name} = )}."
         ),
         call = NULL

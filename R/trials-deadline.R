@@ -48,7 +48,7 @@ has_deadline <- function(rows) {
 # Timeouts that an earlier import dropped cannot be brought back.
 check_none_lost <- function(rows, import) {
   lost <- attr(import$data, "unanswered")
-  lost <- sum(lost$n[lost$subject %in% rows[["subject"]]])
+  lost <- sum(lost$n[lost$subject %in% id_text(unique(rows[["subject"]]))])
   if (lost > 0) {
     cli::cli_abort(
       c(
@@ -165,9 +165,9 @@ count_unanswered <- function(rows, import) {
     return(NULL)
   }
   as_kept <- function(role) {
-    kept <- as.character(unique(rows[[role]]))
+    kept <- id_text(unique(rows[[role]]))
     by_value(import$raw[[role]][lost] %||% rep(1L, length(lost)), function(x) {
-      text <- as_text(x)
+      text <- as_text(id_text(x))
       same <- kept[match(label_key(text), label_key(kept))]
       ifelse(text %in% kept | is.na(same), text, same)
     })

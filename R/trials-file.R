@@ -100,7 +100,7 @@ is_filled <- function(x) if (is.character(x)) nzchar(x) & !is.na(x) else !is.na(
 
 is_comment <- function(x) if (is.character(x)) startsWith(x, "# ") %in% TRUE else FALSE
 
-# A cell alone in its row is a note, unless it is a measurement, or a value that trials have there too.
+# A cell alone in its row is a note, unless it is a measurement, or trials have it there too.
 is_note <- function(grid, filled, count, layout) {
   alone <- count == 1
   for (j in if (any(alone)) seq_along(filled)) {

@@ -6,7 +6,8 @@
 #'
 #' @param trials Trials from [as_trials()] or [read_trials()].
 #' @return A tibble with one row per dropped row: its `row` in the data frame, or its `file` and
-#'   `line` (or record); the `reason`; and, as text, the values that it had in the columns that were used.
+#'   `line` (or record); the `reason`; and, as text, the values that it had in the columns that
+#'   were used.
 #' @export
 #' @examples
 #' trials <- as_trials(ulrich_flanker, rt_range = c(0.2, 1))

@@ -8,7 +8,7 @@
 #' | Text, separated by commas, semicolons, tabs, bars or spaces | Any other | data.table |
 #' | Excel | `xls`, `xlsx`, `xlsm` | readxl |
 #' | SPSS and Stata | `sav`, `zsav`, `dta` | haven |
-#' | JSON: an array of records (alone or in an object), or an object of columns | `json` | jsonlite |
+#' | JSON: an array of records, alone or in an object; or named columns | `json` | jsonlite |
 #' | JSON, one record a line | `jsonl`, `ndjson` | jsonlite |
 #'
 #' In text and Excel files, the header is the row, among the first 100, that holds the columns you
@@ -41,8 +41,8 @@
 #' @param recursive Whether to read the subfolders of a folder too. `subject_pattern` then sees each
 #'   file's path within the folder.
 #' @param sep,dec,quote,skip For [data.table::fread()]. `sep` is by default the separator between
-#'   the names in the header. `dec` is by default a comma where `sep` is a semicolon, and otherwise a
-#'   point; numbers with the other mark are read too, but more slowly. `quote = ""` makes quotes
+#'   the names in the header. `dec` is by default a comma where `sep` is a semicolon, and otherwise
+#'   a point; numbers with the other mark are read too, but more slowly. `quote = ""` makes quotes
 #'   plain text. `skip` lines are passed over before the header is looked for.
 #' @return A trials table, as from [as_trials()]. Several files add a `file` column.
 #' @export

@@ -43,11 +43,10 @@ check_codes <- function(codes, arg, call) {
   words <- switch(arg, congruency_codes = congruency_words, correct_codes = outcome_words)
   meanings <- if (is.vector(codes)) meaning_of(names(codes), words)
   if (length(meanings) == 0 || anyNA(meanings) || anyNA(unlist(codes))) {
-    example <- paste(names(words), "=", seq_along(words), collapse = ", ")
     cli::cli_abort(
       c(
         "{.arg {arg}} must be named by {.val {names(words)}}.",
-        i = "For example, {.code c({example})}."
+        i = "For example, {.code c({toString(paste(names(words), '=', seq_along(words)))})}."
       ),
       call = call
     )
@@ -143,22 +142,25 @@ find_columns <- function(available, request, call, where = "the data", defaults 
       call = call
     )
   }
-  has_accuracy <- function() {
-    any(c("correct", "error") %in% names(columns)) ||
-      all(c("stimulus", "response") %in% names(columns))
-  }
   for (role in setdiff(column_roles, names(given))) {
-    if (role %in% c("correct", "error") && has_accuracy()) {
+    if (role %in% c("correct", "error") && has_accuracy(columns)) {
       next
     }
     taken <- if (role == "rt") own[!names(own) %in% c("correct", "response")] else columns
     found <- match_column(role, defaults[!defaults %in% taken], call, where)
     if (!is.null(found)) columns[role] <- found
   }
-  if (!"rt" %in% names(columns)) {
-    refuse_column("rt", "rt", available, call, where)
-  }
+  check_needed_columns(columns, available, request, call, where)
+  columns
+}
+
+has_accuracy <- function(columns) {
+  length(accuracy_role(columns)) > 0 || all(c("stimulus", "response") %in% names(columns))
+}
+
+check_needed_columns <- function(columns, available, request, call, where) {
   needed <- c(
+    rt = TRUE,
     congruency = !is.null(request$congruency_codes),
     correct = !is.null(request$correct_codes) && !"error" %in% names(columns),
     stimulus = !is.null(request$no_go)
@@ -166,7 +168,7 @@ find_columns <- function(available, request, call, where = "the data", defaults 
   for (role in setdiff(names(which(needed)), names(columns))) {
     refuse_column(role, role, available, call, where)
   }
-  if (!has_accuracy() && !"response" %in% names(columns) && is.null(request$no_go)) {
+  if (!has_accuracy(columns) && !"response" %in% names(columns) && is.null(request$no_go)) {
     cli::cli_abort(
       c(
         "Nothing in {where} says which responses were correct.",
@@ -178,7 +180,6 @@ find_columns <- function(available, request, call, where = "the data", defaults 
       call = call
     )
   }
-  columns
 }
 
 match_column <- function(name, available, call, where) {

@@ -213,16 +213,6 @@ check_one_unit <- function(rows, evidence, import) {
   share <- tabulate(group[odd], max(group)) / tabulate(group[evidence], max(group))
   short <- rows$rt[which.max(odd)] < 1
   most <- sum(odd) > 0.9 * sum(evidence)
-  words <- if (unit == "ms") c("seconds", "milliseconds") else c("milliseconds", "seconds")
-  problem <- if (unit == "s" && short) {
-    "is too short for an RT in seconds"
-  } else if (most && stated) {
-    paste0("looks like ", words[1], ", but {.arg unit} is {.val {unit}}")
-  } else if (most) {
-    paste("looks like", words[1], "where", words[2], "are expected")
-  } else {
-    paste("looks like", words[1], "among RTs in", words[2])
-  }
   hint <- if (!stated || !most) {
     paste(
       if (import$trusted) "A trials table is in seconds." else "Convert mixed units to one.",
@@ -231,7 +221,21 @@ check_one_unit <- function(rows, evidence, import) {
     )
   }
   limit <- if (stated || (unit == "s" && short)) 0.25 else 0.02
+  problem <- unit_problem(unit, short, most, stated)
   refuse_rows(rows, odd & share[group] > limit, "rt", problem, import, hint)
+}
+
+unit_problem <- function(unit, short, most, stated) {
+  words <- if (unit == "ms") c("seconds", "milliseconds") else c("milliseconds", "seconds")
+  if (unit == "s" && short) {
+    "is too short for an RT in seconds"
+  } else if (most && stated) {
+    paste0("looks like ", words[1], ", but {.arg unit} is {.val {unit}}")
+  } else if (most) {
+    paste("looks like", words[1], "where", words[2], "are expected")
+  } else {
+    paste("looks like", words[1], "among RTs in", words[2])
+  }
 }
 
 # For the trials that are kept, among which a pile of one code is no longer excused.
@@ -239,10 +243,9 @@ check_extreme_rts <- function(rows, import) {
   odd <- suspect_rts(rows$rt, import)
   if (any(odd)) {
     check_one_unit(rows, !is.na(rows$rt), import)
-    size <- unique(ifelse(rows$rt[odd] < 1, "under 10 ms", "over 100 s"))
     note(
       import,
-      "{sum(odd)} RT{?s} {?is/are} {size}
+      "{sum(odd)} RT{?s} {?is/are} {unique(ifelse(rows$rt[odd] < 1, 'under 10 ms', 'over 100 s'))}
        (see {place_of(rows$.row[which.max(odd)], import)}). {.arg rt_range} can cut such trials.",
       "!"
     )

@@ -60,8 +60,11 @@ is_scored <- function(columns, dont_know, no_go) {
     expected <- if (is.null(dont_know)) silent else silent | unscored
     return(is.null(no_go) && is.logical(correct) && identical(unscored, expected))
   }
-  response <- as.character(response)
-  matched <- as.character(stimulus) == response
+  choices_agree(as.character(stimulus), as.character(response), correct, silent, dont_know, no_go)
+}
+
+choices_agree <- function(stimulus, response, correct, silent, dont_know, no_go) {
+  matched <- stimulus == response
   unsure <- response %in% dont_know
   matched[unsure] <- NA
   identical(matched, as.vector(correct)) &&
@@ -69,6 +72,6 @@ is_scored <- function(columns, dont_know, no_go) {
     if (is.null(no_go)) {
       identical(is.na(matched) & !unsure, silent)
     } else {
-      identical(response == no_go, silent) && length(unique(c(no_go, as.character(stimulus)))) <= 2
+      identical(response == no_go, silent) && length(unique(c(no_go, stimulus))) <= 2
     }
 }

@@ -11,7 +11,8 @@ dropped_trials(trials)
 }
 \value{
 A tibble with one row per dropped row: its \code{row} in the data frame, or its \code{file} and
-\code{line} (or record); the \code{reason}; and, as text, the values that it had in the columns that were used.
+\code{line} (or record); the \code{reason}; and, as text, the values that it had in the columns that
+were used.
 }
 \description{
 \code{\link[=as_trials]{as_trials()}} and \code{\link[=read_trials]{read_trials()}} keep a record of every row that they leave out, other than

@@ -95,8 +95,8 @@ hold. Cut RTs with \code{rt_range} instead.}
 file's path within the folder.}
 
 \item{sep, dec, quote, skip}{For \code{\link[data.table:fread]{data.table::fread()}}. \code{sep} is by default the separator between
-the names in the header. \code{dec} is by default a comma where \code{sep} is a semicolon, and otherwise a
-point; numbers with the other mark are read too, but more slowly. \code{quote = ""} makes quotes
+the names in the header. \code{dec} is by default a comma where \code{sep} is a semicolon, and otherwise
+a point; numbers with the other mark are read too, but more slowly. \code{quote = ""} makes quotes
 plain text. \code{skip} lines are passed over before the header is looked for.}
 }
 \value{
@@ -112,7 +112,7 @@ Reads one file, several, or a folder with a file per participant, and makes one 
    Text, separated by commas, semicolons, tabs, bars or spaces \tab Any other \tab data.table \cr
    Excel \tab \code{xls}, \code{xlsx}, \code{xlsm} \tab readxl \cr
    SPSS and Stata \tab \code{sav}, \code{zsav}, \code{dta} \tab haven \cr
-   JSON: an array of records (alone or in an object), or an object of columns \tab \code{json} \tab jsonlite \cr
+   JSON: an array of records, alone or in an object; or named columns \tab \code{json} \tab jsonlite \cr
    JSON, one record a line \tab \code{jsonl}, \code{ndjson} \tab jsonlite \cr
 }
 

@@ -72,6 +72,7 @@ test_that("trials dropped for want of a response are counted, unless nothing was
   expect_null(attr(whole, "unanswered"))
   expect_identical(attr(whole, "uncut"), c(0.4, 0.5, 0.7))
   expect_null(attr(trials, "uncut"))
+  expect_identical(attr(quiet_trials(timed_data(subject = 1e5)), "unanswered")$subject, "100000")
 })
 
 test_that("binding pools what was found, and counts each import once", {
