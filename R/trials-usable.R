@@ -12,6 +12,10 @@ usable_trials <- function(trials, call = rlang::caller_env()) {
   if (nrow(trials) == 0) {
     cli::cli_abort("{.arg trials} has no rows.", call = call)
   }
+  repeated <- repeated_subjects(trials)
+  if (length(repeated) > 0) {
+    cli::cli_warn(repeats_message, class = "tiderace_repeated")
+  }
   trials
 }
 
@@ -56,14 +60,18 @@ is_scored <- function(columns, dont_know, no_go) {
     expected <- if (is.null(dont_know)) silent else silent | unscored
     return(is.null(no_go) && is.logical(correct) && identical(unscored, expected))
   }
-  response <- as.character(response)
-  matched <- as.character(stimulus) == response
+  choices_agree(as.character(stimulus), as.character(response), correct, silent, dont_know, no_go)
+}
+
+choices_agree <- function(stimulus, response, correct, silent, dont_know, no_go) {
+  matched <- stimulus == response
   unsure <- response %in% dont_know
   matched[unsure] <- NA
   identical(matched, as.vector(correct)) &&
+    !anyNA(stimulus[silent]) &&
     if (is.null(no_go)) {
       identical(is.na(matched) & !unsure, silent)
     } else {
-      identical(response == no_go, silent) && length(unique(c(no_go, as.character(stimulus)))) <= 2
+      identical(response == no_go, silent) && length(unique(c(no_go, stimulus))) <= 2
     }
 }
