@@ -4,7 +4,7 @@ template:
 articles:
   - title: Manual
     navbar: ~
-    contents: [tiderace, flanker, mtr, hierarchical, custom, clusters, methods]
+    contents: [tiderace, imperfect, flanker, mtr, hierarchical, custom, clusters, methods]
 
 reference:
   - title: Data

@@ -2,7 +2,8 @@
 #'
 #' Sixteen people did an Eriksen flanker task and a Simon task, with about 168 congruent and 168
 #' incongruent trials in each. The data record accuracy but not which key was pressed. RTs lie
-#' close to a grid of 16.7 ms, the refresh interval of the display.
+#' close to a grid of 16.7 ms, the refresh interval of the display, so each is scored as an
+#' interval. `as_trials(ulrich_flanker, resolution = 0)` takes them as exact.
 #'
 #' @format Trials tables (see [as_trials()]) with an RT window of 0.15 to 1.5 s. `ulrich_flanker`
 #'   has 5,373 rows and `ulrich_simon` has 5,374.

@@ -10,7 +10,8 @@
 #' | `simulate` | anything that R can simulate | [lik_pda()] | no |
 #'
 #' The model's parameters are the names in `priors` and `fixed`. A parameter may take any value that
-#' its prior allows, so give a prior `lower = 0` when a negative value would mean nothing.
+#' its prior allows, so give a prior `lower = 0` when a negative value would mean nothing. `lapse`
+#' and `omit` are those of [models]: they are applied for you, like deadlines and rounding.
 #'
 #' @section What your function is given:
 #' `parameters` holds the values for one design cell, and answers to `$`, `[[`, `[` and `with()`.
@@ -21,8 +22,9 @@
 #'
 #' The model keeps a copy of the variables and functions that your function uses, as they are when
 #' you call `model_custom()`, so that it also runs in another R process. A function that assigns
-#' with `<<-` is kept as it is. Compiled helpers and packages' functions are not copied, so use a
-#' new `checkpoint` folder after changing one.
+#' with `<<-` is kept as it is. Compiled helpers, packages' functions and files are not copied. A
+#' `checkpoint` notices a change in them by calling your function at 16 draws from the prior, unless
+#' it has random numbers of its own; then use a new folder after a change.
 #'
 #' @section A simulator:
 #' Return a data frame or list with `n` values each of `rt`, in seconds and with non-decision time

@@ -34,9 +34,11 @@
 #' since nobody can be biased toward the correct answer. A start beyond a bound is a response at
 #' decision time zero. Neutral trials have no distractor input.
 #'
-#' @section Lapses:
-#' Every model has a `lapse` rate, fixed at 0.001 unless it is given a prior or another value. See
-#' [log_likelihood()] for how it enters.
+#' @section Lapses and omissions:
+#' Every model has a `lapse` rate, fixed at 0.001 unless it is given a prior or another value. It
+#' also has `omit`, the share of trials on which no response is attempted. That is 0 unless the
+#' trials hold timeouts, and then has a log-normal prior with a median of 1%, and 95% of its mass
+#' between 0.06% and 20%. See [log_likelihood()] for how they enter.
 #'
 #' @param ... Design formulas, such as `a ~ emphasis`.
 #' @param variant `"full"` has between-trial variability in drift, start and non-decision time;

@@ -1,6 +1,7 @@
 #' @section Where to start:
 #' `vignette("tiderace")` goes from raw files to Bayes factors. [models] describes designs and
 #' priors, [fit_subjects()] and [fit_hierarchical()] fit them, and [summaries] shows why one wins.
+#' `vignette("imperfect")` covers timeouts, go/no-go tasks, coarse clocks and trimmed data.
 #'
 #' @section Options:
 #' | Option | Meaning |

@@ -63,7 +63,8 @@ simulated, fitted, compared and plotted like a built-in model.
 
 
 The model's parameters are the names in \code{priors} and \code{fixed}. A parameter may take any value that
-its prior allows, so give a prior \code{lower = 0} when a negative value would mean nothing.
+its prior allows, so give a prior \code{lower = 0} when a negative value would mean nothing. \code{lapse}
+and \code{omit} are those of \link{models}: they are applied for you, like deadlines and rounding.
 }
 \section{What your function is given}{
 
@@ -75,8 +76,9 @@ with any other name is an error, where \code{[[} gives \code{NULL}.
 
 The model keeps a copy of the variables and functions that your function uses, as they are when
 you call \code{model_custom()}, so that it also runs in another R process. A function that assigns
-with \verb{<<-} is kept as it is. Compiled helpers and packages' functions are not copied, so use a
-new \code{checkpoint} folder after changing one.
+with \verb{<<-} is kept as it is. Compiled helpers, packages' functions and files are not copied. A
+\code{checkpoint} notices a change in them by calling your function at 16 draws from the prior, unless
+it has random numbers of its own; then use a new folder after a change.
 }
 
 \section{A simulator}{

@@ -62,9 +62,11 @@ since nobody can be biased toward the correct answer. A start beyond a bound is 
 decision time zero. Neutral trials have no distractor input.
 }
 
-\section{Lapses}{
+\section{Lapses and omissions}{
 
-Every model has a \code{lapse} rate, fixed at 0.001 unless it is given a prior or another value. See
-\code{\link[=log_likelihood]{log_likelihood()}} for how it enters.
+Every model has a \code{lapse} rate, fixed at 0.001 unless it is given a prior or another value. It
+also has \code{omit}, the share of trials on which no response is attempted. That is 0 unless the
+trials hold timeouts, and then has a log-normal prior with a median of 1\%, and 95\% of its mass
+between 0.06\% and 20\%. See \code{\link[=log_likelihood]{log_likelihood()}} for how they enter.
 }
 

@@ -12,6 +12,7 @@ Compares and estimates evidence-accumulation models from trial-level choices and
 
 \code{vignette("tiderace")} goes from raw files to Bayes factors. \link{models} describes designs and
 priors, \code{\link[=fit_subjects]{fit_subjects()}} and \code{\link[=fit_hierarchical]{fit_hierarchical()}} fit them, and \link{summaries} shows why one wins.
+\code{vignette("imperfect")} covers timeouts, go/no-go tasks, coarse clocks and trimmed data.
 }
 
 \section{Options}{

@@ -27,7 +27,8 @@ ulrich_simon
 \description{
 Sixteen people did an Eriksen flanker task and a Simon task, with about 168 congruent and 168
 incongruent trials in each. The data record accuracy but not which key was pressed. RTs lie
-close to a grid of 16.7 ms, the refresh interval of the display.
+close to a grid of 16.7 ms, the refresh interval of the display, so each is scored as an
+interval. \code{as_trials(ulrich_flanker, resolution = 0)} takes them as exact.
 }
 \examples{
 ulrich_flanker

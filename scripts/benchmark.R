@@ -106,6 +106,28 @@ likelihoods <- function() {
   save_result(do.call(rbind, rows), "benchmark-likelihoods")
 }
 
+# The same trials as they are, with the slowest tenth timed out, and on a 60 Hz clock.
+recording <- function() {
+  rows <- list()
+  for (case in cases) {
+    for (n in c(336, 1440)) {
+      simulate <- function(...) simulate_trials(case$model, case$values, n / 2, seed = 1, ...)
+      plain <- simulate()
+      tables <- list(
+        plain = plain,
+        deadline = simulate(deadline = quantile(plain$rt, 0.9, names = FALSE)),
+        clock = simulate(resolution = 1 / 60)
+      )
+      batch <- jittered(case$values, 500, 0.05)
+      times <- lapply(tables, function(trials) {
+        1e6 * per_unit(function() log_likelihood(case$model, trials, batch, threads = 1), 500)
+      })
+      rows[[length(rows) + 1]] <- data.frame(model = case$model$name, trials = n, times)
+    }
+  }
+  save_result(do.call(rbind, rows), "benchmark-recording")
+}
+
 simulation <- function() {
   rows <- lapply(cases, function(case) {
     times <- on_each_instruction_set(function() {
@@ -295,6 +317,7 @@ custom <- function() {
 
 run_parts(
   likelihoods = likelihoods,
+  recording = recording,
   simulation = simulation,
   ulrich = ulrich,
   fits = fits,

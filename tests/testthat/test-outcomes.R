@@ -190,3 +190,50 @@ test_that("what a simulation cannot mean is refused", {
   expect_error(simulate(deadline = 0), "above 0")
   expect_error(simulate(resolution = 17), "resolution")
 })
+
+test_that("custom models and the MTR score timeouts and clocks as their built-in twins do", {
+  p <- cases$ddm_simple$p
+  recorded <- function(model, p) {
+    simulate_trials(model, c(p, omit = 0.03), 100, seed = 1, deadline = 0.75, resolution = 0.02)
+  }
+  trials <- recorded(simple_ddm(), p)
+  score <- function(model, p, ...) log_likelihood(model, trials, c(p, omit = 0.03), ..., seed = 1)
+  drift <- model_custom(
+    drift = function(t, parameters, cell) parameters$v,
+    priors = list(v = prior_normal(0, 1))
+  )
+  expect_lt(abs(score(drift, p) - score(simple_ddm(), p)), 0.01)
+  race <- cases$lba$p
+  trials <- recorded(model_lba(), race)
+  in_r <- model_custom(
+    simulate = function(parameters, n, cell) {
+      finish <- function(v) {
+        (0.9 - stats::runif(n, 0, 0.5)) / (v + stats::qnorm(stats::runif(n, stats::pnorm(-v))))
+      }
+      right <- finish(3)
+      wrong <- finish(1)
+      list(rt = parameters$ter + pmin(right, wrong), correct = right < wrong)
+    },
+    priors = list(ter = prior_uniform(0, 1))
+  )
+  # An SD of sqrt(24 x 200 / 50,000), as above.
+  expect_lt(abs(score(in_r, race["ter"], lik_pda(5e4)) - score(model_lba(), race)), 4 * 0.31)
+  # With d at b nobody says "don't know", but a guess has three responses to choose from.
+  unsure <- structure(trials, dont_know = "pass")
+  expect_equal(
+    log_likelihood(model_mtr(), unsure, c(race, qD = 30, lapse = 0, omit = 0.03)),
+    score(model_lba(), c(race, lapse = 0)),
+    tolerance = 1e-4
+  )
+})
+
+test_that("hierarchies and loo take timeouts", {
+  skip_if_not_installed("loo")
+  sets <- cbind(a = c(0.055, 0.06, 0.065, 0.07), ter = 0.3, v = 0.2)
+  trials <- simulate_trials(simple_ddm(), sets, 100, seed = 1, deadline = 0.7)
+  model <- simple_ddm(fixed = c(ter = 0.3, omit = 0))
+  fit <- fit_hierarchical(model, trials, seed = 1, sampler = sampler_tempered(se = 1, ess = 50))
+  estimates <- subset(tidy(fit), parameter == "a" & !is.na(subject))
+  expect_lt(max(abs(estimates$mean - sets[, "a"]) / estimates$sd), 3.5)
+  expect_equal(nrow(loo::loo(fit, draws = 200)$pointwise), 800)
+})
