@@ -19,16 +19,17 @@
 #'
 #' @section Diffusion parameters:
 #' Time is in seconds and the noise is 0.1. The bounds are at `-a` and `+a`, and a positive drift
-#' leads to the correct response. Priors are normal, truncated to the parameter's range.
+#' leads to the correct response. Priors are truncated to the parameter's range. They are normal,
+#' except that times have [Student's t][prior_t], whose tail lets a slow task speak for itself.
 #'
-#' | Name | Meaning | Prior mean, SD |
+#' | Name | Meaning | Prior centre, scale |
 #' |---|---|---|
 #' | `a` | half the distance between the bounds | 0.2, 0.2 |
-#' | `ter` | mean non-decision time | 0.3, 0.3 |
+#' | `ter` | mean non-decision time | 0.3, 0.3; t with 4 df |
 #' | `z` | relative start; above 0.5 favours the first level of `stimulus` | 0.5, 0.5 |
 #' | `s_v` (full) | SD of a normal draw added to the drift, once a trial | 0.2, 0.2 |
 #' | `s_z` (full) | absolute width of the uniform start | 0.1, 0.1 |
-#' | `s_ter` (full) | width of the uniform non-decision time | 0.1, 0.1 |
+#' | `s_ter` (full) | width of the uniform non-decision time | 0.1, 0.1; t with 2 df |
 #'
 #' `z` is free only when the trials have `stimulus` and `response`. With accuracy alone it is 0.5,
 #' since nobody can be biased toward the correct answer. A start beyond a bound is a response at
@@ -45,8 +46,9 @@
 #'   `"simple"` has none.
 #' @param fixed Named values of parameters to hold fixed.
 #' @param priors A named list of [priors] that replace the defaults.
-#' @param preset `"published"` restores the papers' priors where ours differ: DMC's `zeta` and
-#'   `tau`, and the prior of the population SDs in [fit_hierarchical()].
+#' @param preset `"published"` restores the papers' priors where ours differ: normal priors on
+#'   times, the races' cap of 1 s on `ter`, DMC's `zeta` and `tau`, and the prior of the population
+#'   SDs in [fit_hierarchical()].
 #' @param name The model's label in tables and plots.
 #' @return A model.
 #' @name models
@@ -56,19 +58,31 @@ positive <- function(mean, sd, meaning, unit = "", ...) {
   parameter(prior_normal(mean, sd), meaning, unit, lower = 0, ...)
 }
 
+# The papers' normal priors on times suit responses within a second or two, and overrule the data of
+# a slower task. A t with the same centre and scale is nearly the same there, and gives way beyond.
+# A slow task says little about the spread of non-decision time, so that gets a heavier tail.
+duration <- function(location, scale, meaning, preset, df = 4, ...) {
+  prior <- if (preset == "published") {
+    prior_normal(location, scale)
+  } else {
+    prior_t(location, scale, df)
+  }
+  parameter(prior, meaning, "s", lower = 0, ...)
+}
+
 drift_rate <- function(mean, sd, meaning) parameter(prior_normal(mean, sd), meaning, "evidence/s")
 
-diffusion_parameters <- function() {
+diffusion_parameters <- function(preset = "default") {
   list(
     a = positive(0.2, 0.2, "half the distance between the bounds", "evidence"),
-    ter = positive(0.3, 0.3, "mean non-decision time", "s", closed = TRUE),
+    ter = duration(0.3, 0.3, "mean non-decision time", preset, closed = TRUE),
     z = positive(0.5, 0.5, "relative start; 0.5 unless the data give stimuli", upper = 1),
     s_v = positive(0.2, 0.2, "between-trial SD of the drift", "evidence/s", closed = TRUE),
     s_z = positive(0.1, 0.1, "width of the uniform start", "evidence", closed = TRUE),
-    s_ter = positive(0.1, 0.1, "width of the uniform non-decision time", "s", closed = TRUE),
+    s_ter = duration(0.1, 0.1, "width of the uniform non-decision time", preset, 2, closed = TRUE),
     beta = parameter(prior_normal(5, 5), "shape of the beta start", lower = 1, closed = TRUE),
-    sd_ter = positive(0.2, 0.2, "SD of the normal non-decision time", "s"),
-    lower_ter = positive(0.2, 0.2, "shortest non-decision time", "s", closed = TRUE)
+    sd_ter = duration(0.2, 0.2, "SD of the normal non-decision time", preset, 2),
+    lower_ter = duration(0.2, 0.2, "shortest non-decision time", preset, closed = TRUE)
   )
 }
 
@@ -86,10 +100,11 @@ new_diffusion_model <- function(
   own,
   variant,
   ...,
+  preset = "default",
   class = NULL,
   call = rlang::caller_env()
 ) {
-  shared <- diffusion_parameters()
+  shared <- diffusion_parameters(preset)
   kept <- diffusion_variants[[variant]]
   absent <- setdiff(names(shared), kept)
   new_model(
@@ -98,6 +113,7 @@ new_diffusion_model <- function(
     kernel,
     c(shared[kept], own),
     ...,
+    preset = preset,
     constants = stats::setNames(ifelse(absent == "z", 0.5, 0), absent),
     class = c(class, "tiderace_diffusion"),
     call = call

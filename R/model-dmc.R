@@ -4,14 +4,17 @@
 #' `v_c`, and the distractor adds a gamma-shaped pulse of activation with shape `alpha` and time
 #' scale `tau`, which peaks at height `zeta` after `(alpha - 1) * tau` seconds.
 #'
-#' Prior means and SDs: `v_c` 0.3, 0.3; `zeta` 0.024, 0.024; `alpha` 3, 3 (above 1); `tau` 0.1, 0.1.
+#' Prior means and SDs: `v_c` 0.3, 0.3; `zeta` 0.024, 0.024; `alpha` 3, 3 (above 1). `tau` has a t
+#' prior with centre 0.1, scale 0.1 and 4 degrees of freedom.
+#'
 #' Evans and Servant's priors, `zeta` 30, 30 and `tau` 100, 100, have the sizes of the millisecond
 #' convention, though their model runs in seconds. We infer a mix-up of units; the authors do not
-#' say so. Our defaults are those priors converted, and `preset = "published"` keeps them literal.
+#' say so. Our defaults have those sizes converted, and `preset = "published"` keeps them literal.
 #'
 #' The `"ulrich"` variant has no `z`, `s_v`, `s_z` or `s_ter`. Its start is a symmetric beta over
 #' the bounds with shape `beta` (5, 5; at least 1). Its non-decision time is normal with location
-#' `ter` and SD `sd_ter` (0.2, 0.2), truncated below at `lower_ter` (0.2, 0.2).
+#' `ter` and SD `sd_ter` (0.2, 0.2; t with 2 df), truncated below at `lower_ter` (0.2, 0.2; t with
+#' 4 df).
 #'
 #' @inheritParams models
 #' @inheritSection models Diffusion parameters
@@ -36,7 +39,7 @@ model_dmc <- function(
     v_c = drift_rate(0.3, 0.3, "drift of the controlled process"),
     zeta = positive(zeta, zeta, "peak of the automatic activation", "evidence", closed = TRUE),
     alpha = parameter(prior_normal(3, 3), "shape of the automatic activation", lower = 1),
-    tau = positive(tau, tau, "time scale of the automatic activation", "s")
+    tau = duration(tau, tau, "time scale of the automatic activation", preset)
   )
   new_conflict_model(
     "dmc",

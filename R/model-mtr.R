@@ -26,7 +26,8 @@ model_mtr <- function(
   priors = NULL,
   preset = c("default", "published"),
   name = "mtr",
-  responses = NULL
+  responses = NULL,
+  equal_rates = FALSE
 ) {
   own <- list(qD = parameter(prior_normal(1, 4), "logit of d / b", by_accumulator = TRUE))
   new_race_model(
@@ -36,6 +37,7 @@ model_mtr <- function(
     list(...),
     fixed,
     responses,
+    equal_rates,
     priors = priors,
     preset = rlang::arg_match(preset),
     name = name,

@@ -4,6 +4,8 @@
 #' A prior is truncated to `lower` and `upper`, and to the range that its parameter allows.
 #'
 #' @param mean,sd Mean and standard deviation before truncation.
+#' @param location,scale,df Centre, scale and degrees of freedom of Student's t. It resembles a
+#'   normal near its centre, but gives way to data that lie far from it.
 #' @param meanlog,sdlog Mean and standard deviation of the logarithm.
 #' @param shape,rate Shape and rate, as in [stats::dgamma()].
 #' @param shape1,shape2 Shapes, as in [stats::dbeta()].
@@ -22,6 +24,15 @@ prior_normal <- function(mean, sd, lower = -Inf, upper = Inf) {
   check_number(mean)
   check_positive(sd)
   new_prior("normal", c(mean, sd), lower, upper)
+}
+
+#' @rdname priors
+#' @export
+prior_t <- function(location, scale, df = 4, lower = -Inf, upper = Inf) {
+  check_number(location)
+  check_positive(scale)
+  check_number(df, min = 1)
+  new_prior("t", c(location, scale, df), lower, upper)
 }
 
 #' @rdname priors
@@ -94,9 +105,9 @@ prior_draws <- function(priors, n, stream) {
   prior_values(priors, cpp_normal_draws(n, length(priors), stream))
 }
 
-# The `sd` of a normal prior; for other families, half the width of the central 68%.
+# The `sd` of a normal prior or the `scale` of a t; otherwise half the width of the central 68%.
 prior_spread <- function(prior) {
-  if (prior$family == "normal") {
+  if (prior$family %in% c("normal", "t")) {
     return(prior$arguments[[2]])
   }
   diff(prior_values(list(prior), cbind(c(-1, 1)))[, 1]) / 2
@@ -104,7 +115,8 @@ prior_spread <- function(prior) {
 
 #' @export
 format.tiderace_prior <- function(x, ...) {
-  text <- sprintf("%s(%s)", x$family, toString(signif(x$arguments, 4)))
+  labels <- if (x$family == "t") c("", "", "df = ")
+  text <- sprintf("%s(%s)", x$family, toString(paste0(labels, signif(x$arguments, 4))))
   if (x$family != "uniform" && (is.finite(x$lower) || is.finite(x$upper))) {
     text <- paste(text, format_range(x$lower, x$upper))
   }

@@ -23,8 +23,9 @@ model_dmc(
 
 \item{priors}{A named list of \link{priors} that replace the defaults.}
 
-\item{preset}{\code{"published"} restores the papers' priors where ours differ: DMC's \code{zeta} and
-\code{tau}, and the prior of the population SDs in \code{\link[=fit_hierarchical]{fit_hierarchical()}}.}
+\item{preset}{\code{"published"} restores the papers' priors where ours differ: normal priors on
+times, the races' cap of 1 s on \code{ter}, DMC's \code{zeta} and \code{tau}, and the prior of the population
+SDs in \code{\link[=fit_hierarchical]{fit_hierarchical()}}.}
 
 \item{name}{The model's label in tables and plots.}
 }
@@ -37,26 +38,30 @@ In the model of Ulrich, Schröter, Leuthold and Birngruber (2015), a controlled 
 scale \code{tau}, which peaks at height \code{zeta} after \code{(alpha - 1) * tau} seconds.
 }
 \details{
-Prior means and SDs: \code{v_c} 0.3, 0.3; \code{zeta} 0.024, 0.024; \code{alpha} 3, 3 (above 1); \code{tau} 0.1, 0.1.
+Prior means and SDs: \code{v_c} 0.3, 0.3; \code{zeta} 0.024, 0.024; \code{alpha} 3, 3 (above 1). \code{tau} has a t
+prior with centre 0.1, scale 0.1 and 4 degrees of freedom.
+
 Evans and Servant's priors, \code{zeta} 30, 30 and \code{tau} 100, 100, have the sizes of the millisecond
 convention, though their model runs in seconds. We infer a mix-up of units; the authors do not
-say so. Our defaults are those priors converted, and \code{preset = "published"} keeps them literal.
+say so. Our defaults have those sizes converted, and \code{preset = "published"} keeps them literal.
 
 The \code{"ulrich"} variant has no \code{z}, \code{s_v}, \code{s_z} or \code{s_ter}. Its start is a symmetric beta over
 the bounds with shape \code{beta} (5, 5; at least 1). Its non-decision time is normal with location
-\code{ter} and SD \code{sd_ter} (0.2, 0.2), truncated below at \code{lower_ter} (0.2, 0.2).
+\code{ter} and SD \code{sd_ter} (0.2, 0.2; t with 2 df), truncated below at \code{lower_ter} (0.2, 0.2; t with
+4 df).
 }
 \section{Diffusion parameters}{
 
 Time is in seconds and the noise is 0.1. The bounds are at \code{-a} and \code{+a}, and a positive drift
-leads to the correct response. Priors are normal, truncated to the parameter's range.\tabular{lll}{
-   Name \tab Meaning \tab Prior mean, SD \cr
+leads to the correct response. Priors are truncated to the parameter's range. They are normal,
+except that times have \link[=prior_t]{Student's t}, whose tail lets a slow task speak for itself.\tabular{lll}{
+   Name \tab Meaning \tab Prior centre, scale \cr
    \code{a} \tab half the distance between the bounds \tab 0.2, 0.2 \cr
-   \code{ter} \tab mean non-decision time \tab 0.3, 0.3 \cr
+   \code{ter} \tab mean non-decision time \tab 0.3, 0.3; t with 4 df \cr
    \code{z} \tab relative start; above 0.5 favours the first level of \code{stimulus} \tab 0.5, 0.5 \cr
    \code{s_v} (full) \tab SD of a normal draw added to the drift, once a trial \tab 0.2, 0.2 \cr
    \code{s_z} (full) \tab absolute width of the uniform start \tab 0.1, 0.1 \cr
-   \code{s_ter} (full) \tab width of the uniform non-decision time \tab 0.1, 0.1 \cr
+   \code{s_ter} (full) \tab width of the uniform non-decision time \tab 0.1, 0.1; t with 2 df \cr
 }
 
 

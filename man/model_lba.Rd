@@ -10,7 +10,8 @@ model_lba(
   priors = NULL,
   preset = c("default", "published"),
   name = "lba",
-  responses = NULL
+  responses = NULL,
+  equal_rates = FALSE
 )
 }
 \arguments{
@@ -20,12 +21,15 @@ model_lba(
 
 \item{priors}{A named list of \link{priors} that replace the defaults.}
 
-\item{preset}{\code{"published"} restores the papers' priors where ours differ: DMC's \code{zeta} and
-\code{tau}, and the prior of the population SDs in \code{\link[=fit_hierarchical]{fit_hierarchical()}}.}
+\item{preset}{\code{"published"} restores the papers' priors where ours differ: normal priors on
+times, the races' cap of 1 s on \code{ter}, DMC's \code{zeta} and \code{tau}, and the prior of the population
+SDs in \code{\link[=fit_hierarchical]{fit_hierarchical()}}.}
 
 \item{name}{The model's label in tables and plots.}
 
 \item{responses}{The labels of the accumulators. By default they come from the data.}
+
+\item{equal_rates}{Are all accumulators meant to share their mean rate, as in guessing?}
 }
 \value{
 A model.
@@ -41,11 +45,16 @@ Formulas also know \code{accumulator}, the response that an accumulator stands f
 whether that response is the correct one (levels \code{match} and \code{mismatch}). With accuracy alone,
 the accumulators are \code{correct} and \code{error}. Unless you say otherwise, \code{v ~ match}.
 
+Accumulators that share a rate ignore the stimulus. So a formula for \code{v} needs \code{match} or
+\code{accumulator}, as in \code{v ~ difficulty * match} or \code{v ~ stimulus * accumulator}, and \code{fixed} may
+not give both sides one rate, unless you say \code{equal_rates = TRUE}.
+
 One of \code{A}, \code{B}, \code{v} and \code{sv} must be fixed, in one cell at least, to set the scale. If you fix
 none, and give \code{sv} no formula or prior, \code{sv} is 1.
 
 Prior means and SDs: \code{A} and \code{B} 1, 4; \code{v} 2, 4 for matching accumulators and 1, 4 for
-mismatching ones; \code{sv} 1, 1; \code{ter} 1, 1, within (0, 1).
+mismatching ones; \code{sv} 1, 1. \code{ter} has a \link[=prior_t]{t prior} with centre 0.4, scale 0.5 and 2
+degrees of freedom; under \code{preset = "published"} it has mean 1 and SD 1, within (0, 1).
 }
 
 \examples{

@@ -13,8 +13,9 @@
 
 \item{priors}{A named list of \link{priors} that replace the defaults.}
 
-\item{preset}{\code{"published"} restores the papers' priors where ours differ: DMC's \code{zeta} and
-\code{tau}, and the prior of the population SDs in \code{\link[=fit_hierarchical]{fit_hierarchical()}}.}
+\item{preset}{\code{"published"} restores the papers' priors where ours differ: normal priors on
+times, the races' cap of 1 s on \code{ter}, DMC's \code{zeta} and \code{tau}, and the prior of the population
+SDs in \code{\link[=fit_hierarchical]{fit_hierarchical()}}.}
 
 \item{name}{The model's label in tables and plots.}
 }
@@ -46,14 +47,15 @@ every cell with some level (\code{"v[match]"}). The most specific name wins.
 \section{Diffusion parameters}{
 
 Time is in seconds and the noise is 0.1. The bounds are at \code{-a} and \code{+a}, and a positive drift
-leads to the correct response. Priors are normal, truncated to the parameter's range.\tabular{lll}{
-   Name \tab Meaning \tab Prior mean, SD \cr
+leads to the correct response. Priors are truncated to the parameter's range. They are normal,
+except that times have \link[=prior_t]{Student's t}, whose tail lets a slow task speak for itself.\tabular{lll}{
+   Name \tab Meaning \tab Prior centre, scale \cr
    \code{a} \tab half the distance between the bounds \tab 0.2, 0.2 \cr
-   \code{ter} \tab mean non-decision time \tab 0.3, 0.3 \cr
+   \code{ter} \tab mean non-decision time \tab 0.3, 0.3; t with 4 df \cr
    \code{z} \tab relative start; above 0.5 favours the first level of \code{stimulus} \tab 0.5, 0.5 \cr
    \code{s_v} (full) \tab SD of a normal draw added to the drift, once a trial \tab 0.2, 0.2 \cr
    \code{s_z} (full) \tab absolute width of the uniform start \tab 0.1, 0.1 \cr
-   \code{s_ter} (full) \tab width of the uniform non-decision time \tab 0.1, 0.1 \cr
+   \code{s_ter} (full) \tab width of the uniform non-decision time \tab 0.1, 0.1; t with 2 df \cr
 }
 
 

@@ -3,6 +3,7 @@
 \name{priors}
 \alias{priors}
 \alias{prior_normal}
+\alias{prior_t}
 \alias{prior_lognormal}
 \alias{prior_gamma}
 \alias{prior_beta}
@@ -10,6 +11,8 @@
 \title{Prior distributions}
 \usage{
 prior_normal(mean, sd, lower = -Inf, upper = Inf)
+
+prior_t(location, scale, df = 4, lower = -Inf, upper = Inf)
 
 prior_lognormal(meanlog, sdlog, lower = 0, upper = Inf)
 
@@ -23,6 +26,9 @@ prior_uniform(lower, upper)
 \item{mean, sd}{Mean and standard deviation before truncation.}
 
 \item{lower, upper}{Truncation points.}
+
+\item{location, scale, df}{Centre, scale and degrees of freedom of Student's t. It resembles a
+normal near its centre, but gives way to data that lie far from it.}
 
 \item{meanlog, sdlog}{Mean and standard deviation of the logarithm.}
 

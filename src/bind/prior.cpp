@@ -5,9 +5,9 @@ std::vector<tiderace::Prior> tiderace::as_priors(const Rcpp::List& priors) {
   std::vector<Prior> converted;
   for (R_xlen_t i = 0; i < priors.size(); ++i) {
     const Rcpp::List prior = priors[i];
-    const Rcpp::NumericVector arguments = prior["arguments"];
-    converted.emplace_back(Rcpp::as<std::string>(prior["family"]), arguments[0], arguments[1],
-                           prior["lower"], prior["upper"]);
+    const std::vector<double> arguments = prior["arguments"];
+    converted.emplace_back(Rcpp::as<std::string>(prior["family"]), arguments, prior["lower"],
+                           prior["upper"]);
   }
   return converted;
 }

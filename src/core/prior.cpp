@@ -5,6 +5,7 @@
 #include <boost/math/distributions/gamma.hpp>
 #include <boost/math/distributions/lognormal.hpp>
 #include <boost/math/distributions/normal.hpp>
+#include <boost/math/distributions/students_t.hpp>
 #include <boost/math/distributions/uniform.hpp>
 #include <cmath>
 #include <limits>
@@ -63,12 +64,39 @@ class BoostFamily final : public Prior::Family {
   Distribution distribution_;
 };
 
+class StudentFamily final : public Prior::Family {
+ public:
+  StudentFamily(double location, double scale, double df)
+      : location_(location), scale_(scale), standard_(df) {}
+  double below(double x) const override { return math::cdf(standard_, (x - location_) / scale_); }
+  double above(double x) const override { return math::cdf(standard_, (location_ - x) / scale_); }
+  double with_below(double p) const override { return location_ + scale_ * quantile(p); }
+  double with_above(double p) const override { return location_ - scale_ * quantile(p); }
+  double log_density(double x) const override {
+    return log_pdf(standard_, (x - location_) / scale_) - std::log(scale_);
+  }
+
+ private:
+  // The far tail would overflow the single precision in which models work.
+  double quantile(double p) const {
+    constexpr double kFarthest = 1e12;
+    return std::clamp(math::quantile(standard_, p), -kFarthest, kFarthest);
+  }
+
+  double location_, scale_;
+  math::students_t_distribution<double, Policy> standard_;
+};
+
 template <template <class, class> class Distribution>
 std::shared_ptr<const Prior::Family> make(double first, double second) {
   return std::make_shared<BoostFamily<Distribution<double, Policy>>>(first, second);
 }
 
-std::shared_ptr<const Prior::Family> find_family(const std::string& name, double a, double b) {
+std::shared_ptr<const Prior::Family> find_family(const std::string& name,
+                                                 const std::vector<double>& arguments) {
+  const double a = arguments.at(0);
+  const double b = arguments.at(1);
+  if (name == "t") return std::make_shared<StudentFamily>(a, b, arguments.at(2));
   if (name == "normal") return make<math::normal_distribution>(a, b);
   if (name == "lognormal") return make<math::lognormal_distribution>(a, b);
   if (name == "gamma") return make<math::gamma_distribution>(a, 1 / b);
@@ -83,8 +111,9 @@ double normal_below(double x) { return 0.5 * std::erfc(-x * M_SQRT1_2); }
 
 double normal_quantile(double p) { return math::quantile(Normal(), std::clamp(p, kTiny, 1.0)); }
 
-Prior::Prior(const std::string& family, double first, double second, double lower, double upper)
-    : family_(find_family(family, first, second)),
+Prior::Prior(const std::string& family, const std::vector<double>& arguments, double lower,
+             double upper)
+    : family_(find_family(family, arguments)),
       lower_(lower),
       upper_(upper),
       below_lower_(family_->below(lower)),

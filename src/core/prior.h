@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace tiderace {
 
@@ -14,8 +15,10 @@ class Prior {
  public:
   class Family;
 
-  // `family` is normal, lognormal, gamma, beta or uniform, with R's two arguments.
-  Prior(const std::string& family, double first, double second, double lower, double upper);
+  // `family` is normal, lognormal, gamma, beta or uniform, with R's two arguments; or t, with a
+  // location, a scale and degrees of freedom.
+  Prior(const std::string& family, const std::vector<double>& arguments, double lower,
+        double upper);
 
   double value(double score) const;  // strictly inside the range
   double score(double value) const;

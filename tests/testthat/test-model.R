@@ -14,7 +14,7 @@ test_that("variants have the parameters that define them", {
 
 test_that("the published preset keeps DMC's priors literal", {
   prior <- function(model) with(model_parameters(model), prior[parameter %in% c("zeta", "tau")])
-  expect_equal(prior(model_dmc()), c("normal(0.024, 0.024) > 0", "normal(0.1, 0.1) > 0"))
+  expect_equal(prior(model_dmc()), c("normal(0.024, 0.024) > 0", "t(0.1, 0.1, df = 4) > 0"))
   expect_equal(
     prior(model_dmc(preset = "published")),
     c("normal(30, 30) > 0", "normal(100, 100) > 0")
@@ -33,7 +33,7 @@ test_that("the lapse rate is fixed until it gets a prior", {
 test_that("printing shows the design, priors, fixed values and units", {
   text <- capture.output(print(model_ddm(a ~ emphasis, fixed = c(s_v = 0.1))))
   expect_match(text, "a ~ emphasis", all = FALSE)
-  expect_match(text, "ter +~ normal\\(0.3, 0.3\\) > 0 +s ", all = FALSE)
+  expect_match(text, "ter +~ t\\(0.3, 0.3, df = 4\\) > 0 +s ", all = FALSE)
   expect_match(text, "s_v += 0.1", all = FALSE)
 })
 

@@ -22,10 +22,29 @@ test_that("truncated priors have R's quantiles and densities", {
   }
 })
 
+test_that("a t prior has R's quantiles and density", {
+  scores <- c(-3, -0.4, 0, 1.5, 5)
+  for (df in c(1, 2, 4, 7.5)) {
+    prior <- prior_t(0.3, 0.2, df, lower = 0)
+    mass <- pt(1.5, df)
+    standard <- qt(pnorm(-scores) * mass, df, lower.tail = FALSE)
+    values <- 0.3 + 0.2 * standard
+    expect_equal(prior_values(list(prior), cbind(scores))[, 1], values, tolerance = 1e-7)
+    expect_equal(
+      cpp_prior_log_density(list(prior), cbind(values))[, 1],
+      log(dt(standard, df) / 0.2 / mass)
+    )
+  }
+  expect_equal(prior_spread(prior), 0.2)
+  expect_error(prior_t(0, 1, df = 0), "df")
+})
+
 test_that("any score gives a value strictly inside the range", {
   priors <- list(
     prior_normal(0.2, 0.2, 0),
     prior_normal(3, 3, 1),
+    prior_t(0.1, 0.1, 2, lower = 0),
+    prior_t(0, 1, 1),
     prior_uniform(0, 1),
     prior_beta(0.5, 2)
   )
