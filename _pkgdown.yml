@@ -24,4 +24,4 @@ reference:
       [summaries, starts_with("summarise_"), simulate.tiderace_fit, starts_with("autoplot."),
        theme_tiderace]
   - title: Can it be trusted?
-    contents: [diagnostics, sensitivity, recovery]
+    contents: [diagnostics, adequacy, sensitivity, recovery]

@@ -102,11 +102,16 @@ count_winners <- function(evidence, models) {
 #'   estimate that checks it and its standard error, the `pareto_k` of the importance weights, the
 #'   solver's final `refinement`, the number of likelihood `evaluations`, and any `problem` in
 #'   words. [samplers] gives the checks.
+#'   `adequate` says whether the fit passed the [adequacy] checks (`NA` if they could not run), and
+#'   `inadequacy` what they found and what to do.
 #' @export
 #' @examples
 #' one <- subset(ulrich_flanker, subject == 1)
 #' diagnostics(fit_subjects(model_ddm(variant = "simple"), one, seed = 1, threads = 2))
-diagnostics <- function(fit) run_table(check_fit(fit))
+diagnostics <- function(fit) {
+  fit <- check_fit(fit)
+  add_adequacy(run_table(fit), fit)
+}
 
 #' Bayes factors
 #'

@@ -58,7 +58,7 @@ fit_hierarchical <- function(
   fit <- new_fit(plan, jobs, class = "tiderace_hierarchical")
   fit$groups <- groups
   fit$populations <- tibble::tibble(populations$key, result = results)
-  warn_unreliable(fit)
+  warn_unreliable(with_adequacy(fit))
 }
 
 # The group of each subject; NA without groups.

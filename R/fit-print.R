@@ -71,6 +71,7 @@ print.tiderace_fit <- function(x, ...) {
       nrow(runs)
     ))
   }
+  writeLines(format_adequacy(x))
   invisible(x)
 }
 

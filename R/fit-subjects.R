@@ -41,7 +41,7 @@ fit_subjects <- function(
   check_count(runs, max = 1000)
   plan <- plan_fit(models, trials, likelihood, sampler, seed, threads, checkpoint)
   fit <- new_fit(plan, run_subjects(plan, sampler, runs), runs = runs)
-  warn_unreliable(fit)
+  warn_unreliable(with_adequacy(fit))
 }
 
 # Checks a request, and binds each model to the trials.

@@ -6,6 +6,7 @@
 #   trials          as fitted
 #   recording       a row for each of them; see trial_recording()
 #   jobs            subject, model, run and result; for a hierarchical fit also group
+#                   and, unless saved without it, adequacy: see with_adequacy()
 #   populations     hierarchical fits only: model, group and result
 #   groups          hierarchical fits only: the columns that define any model's groups
 #

@@ -20,6 +20,12 @@ new_predictor <- function(
   # likelihood is matched as well by 0.01 s as by 0.001 s, at a quarter of the cost.
   settings <- simulation_settings(
     step = likelihood[["step"]] %||% 0.01,
+    # A slow task has real responses beyond the usual limit.
+    max_time = max(
+      20,
+      min(3 * stats::quantile(trials[["rt"]], 0.9, na.rm = TRUE), 100),
+      na.rm = TRUE
+    ),
     preset = if (published) "published" else "default",
     lapses = !published && !is.null(trials[["rt"]]),
     call = call

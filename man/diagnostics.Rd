@@ -14,6 +14,8 @@ A tibble with one row a run: the columns of \code{\link[=log_evidence]{log_evide
 estimate that checks it and its standard error, the \code{pareto_k} of the importance weights, the
 solver's final \code{refinement}, the number of likelihood \code{evaluations}, and any \code{problem} in
 words. \link{samplers} gives the checks.
+\code{adequate} says whether the fit passed the \link{adequacy} checks (\code{NA} if they could not run), and
+\code{inadequacy} what they found and what to do.
 }
 \description{
 Why a run is or is not reliable
