@@ -1,7 +1,8 @@
 #' The parameters of a model
 #'
 #' Lists a model's free and fixed parameters with their priors and units. Printing a model shows
-#' the same. Design formulas expand to one row per cell once the levels are known from `trials`.
+#' the same. Design formulas expand to one row per cell once the levels are known from `trials`;
+#' a cell that no trial falls in is left out.
 #'
 #' @inheritParams log_likelihood
 #' @param trials Optionally, trials or a design as in [simulate_trials()].
@@ -12,11 +13,15 @@
 #' model_parameters(model_ddm(v ~ congruency), ulrich_flanker)
 model_parameters <- function(model, trials = NULL) {
   check_model(model)
-  settings <- if (is.null(trials)) {
-    unexpanded_settings(model)
+  if (is.null(trials)) {
+    parts <- lapply(names(model$parameters), unexpanded_settings, model)
+    settings <- do.call(c, lapply(parts, `[[`, "settings"))
+    notes <- unlist(lapply(parts, `[[`, "notes"))
   } else {
     check_class(trials, "data.frame", "as_trials")
-    bind_design(model, trials)$settings
+    design <- bind_design(model, trials)
+    settings <- design$settings[setdiff(names(design$settings), idle_coefficients(design))]
+    notes <- ""
   }
   free <- vapply(settings, is.list, NA, USE.NAMES = FALSE)
   about <- unname(model$parameters[base_name(names(settings))])
@@ -26,25 +31,35 @@ model_parameters <- function(model, trials = NULL) {
     value = vapply(unname(settings), function(x) if (is.list(x)) NA_real_ else x, 0),
     prior = ifelse(free, vapply(settings, format, ""), NA_character_),
     unit = vapply(about, `[[`, "", "unit"),
-    meaning = vapply(about, `[[`, "", "meaning")
+    meaning = sub("^, ", "", paste0(vapply(about, `[[`, "", "meaning"), notes))
   )
 }
 
-# A prior or a value for each whole parameter, followed by those given for single cells.
-unexpanded_settings <- function(model) {
-  settings <- list()
-  for (name in names(model$parameters)) {
-    about <- model$parameters[[name]]
-    settings[[name]] <- prior_in_range(about$prior, name, about)
-    if (!is.null(about$mismatch_prior) && !name %in% names(user_settings(model))) {
-      settings[[paste0(name, "[mismatch]")]] <- about$mismatch_prior
-    }
+# What is known of one parameter before its levels are: the `settings` of the whole and of any cells
+# that were named, with `notes` on those that may cover no cell.
+unexpanded_settings <- function(name, model) {
+  about <- model$parameters[[name]]
+  given <- user_settings(model)
+  given <- given[base_name(names(given)) == name]
+  chosen <- given[[name]] %||% as.list(default_values(model))[[name]]
+  whole <- chosen %||% prior_in_range(about$prior, name, about)
+  mismatch <- chosen %||% about$mismatch_prior %||% whole
+  sides <- paste0(name, c("[match]", "[mismatch]"))
+  by_match <- about$by_accumulator && splits_by(model, name, "match")
+  general <- if (by_match) {
+    stats::setNames(list(whole, mismatch), sides)
+  } else {
+    stats::setNames(list(whole), name)
   }
-  given <- c(as.list(default_values(model)), user_settings(model))
-  for (name in names(given)) {
-    settings[[name]] <- given[[name]]
+  covered <- intersect(names(general), names(given))
+  general[covered] <- given[covered]
+  cells <- given[setdiff(names(given), c(name, names(general)))]
+  notes <- rep(if (all(is_offset(names(cells)))) "" else ", in any other cells", length(general))
+  if (!by_match && splits_by(model, name, "accumulator") && !identical(mismatch, whole)) {
+    general[[sides[[2]]]] <- mismatch
+    notes <- c(notes, ", in any cells that never match")
   }
-  settings[order(match(base_name(names(settings)), names(model$parameters)))]
+  list(settings = c(general, cells), notes = c(notes, rep("", length(cells))))
 }
 
 #' @export
@@ -56,9 +71,11 @@ print.tiderace_model <- function(x, ...) {
   writeLines(c(
     sprintf("<tiderace model> %s: %s", x$name, x$title),
     if (length(formulas) > 0) c("Design:", paste(" ", names(formulas), "~", formulas)),
-    "Free parameters and priors:",
-    rows[table$free],
-    if (!all(table$free)) c("Fixed:", rows[!table$free])
+    if (any(table$free)) c("Free parameters and priors:", rows[table$free]),
+    if (!all(table$free)) c("Fixed:", rows[!table$free]),
+    if (any(lengths(x$formulas) > 1)) {
+      "For the priors of added effects, see model_parameters(model, trials)."
+    }
   ))
   invisible(x)
 }

@@ -17,7 +17,8 @@ A tibble with \code{parameter}, \code{free}, \code{value} (of a fixed parameter)
 }
 \description{
 Lists a model's free and fixed parameters with their priors and units. Printing a model shows
-the same. Design formulas expand to one row per cell once the levels are known from \code{trials}.
+the same. Design formulas expand to one row per cell once the levels are known from \code{trials};
+a cell that no trial falls in is left out.
 }
 \examples{
 model_parameters(model_ddm(v ~ congruency), ulrich_flanker)
