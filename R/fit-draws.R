@@ -72,10 +72,31 @@ chosen_draws <- function(
       derived
     )
   } else {
-    subject_draws(fit, choose_one(subject, fit_subject_ids(fit), "subject", call), model, derived)
+    subject <- choose_one(subject, fit_subject_ids(fit), "subject", call)
+    check_membership(fit, subject, model, group, call)
+    subject_draws(fit, subject, model, derived)
   }
   draws %||%
     cli::cli_abort("That job failed, so it has no draws; see {.fn diagnostics}.", call = call)
+}
+
+check_membership <- function(fit, subject, model, group, call) {
+  if (length(group) == 0 || all(is.na(group))) {
+    return(invisible())
+  }
+  own <- fit$jobs[["group"]][fit$jobs$model == model & fit$jobs$subject == subject]
+  if (all(is.na(own))) {
+    cli::cli_abort(
+      "Model {.val {model}} was fitted without groups; drop {.arg group}.",
+      call = call
+    )
+  }
+  if (!identical(id_text(group), own)) {
+    cli::cli_abort(
+      "Subject {.val {id_text(subject)}} is in group {.val {own}}, not {.val {id_text(group)}}.",
+      call = call
+    )
+  }
 }
 
 # At most n draws, evenly spread, one a row.
@@ -93,7 +114,7 @@ some_draws <- function(draws, n) {
 #' @param subject,model Which draws. Either may be left out if the fit has only one. For a
 #'   hierarchical fit, no `subject` means the population.
 #' @param group Which population, for a hierarchical fit with groups.
-#' @param ... Passed on to `as_draws_df()`.
+#' @param ... For the other formats: `subject`, `model` and `group`.
 #' @return Draws with one column per free parameter.
 #' @name draws
 #' @examples
@@ -121,7 +142,25 @@ as_draws_df.tiderace_fit <- function(x, subject = NULL, model = NULL, group = NU
 #' @export
 as_draws.tiderace_fit <- function(x, ...) as_draws_df(x, ...)
 
+# posterior's default methods would call as_draws() without the arguments that choose the draws.
+
 # nolint start: object_name_linter.
+#' @rdname draws
+#' @exportS3Method posterior::as_draws_array
+as_draws_array.tiderace_fit <- function(x, ...) posterior::as_draws_array(as_draws_df(x, ...))
+
+#' @rdname draws
+#' @exportS3Method posterior::as_draws_matrix
+as_draws_matrix.tiderace_fit <- function(x, ...) posterior::as_draws_matrix(as_draws_df(x, ...))
+
+#' @rdname draws
+#' @exportS3Method posterior::as_draws_list
+as_draws_list.tiderace_fit <- function(x, ...) posterior::as_draws_list(as_draws_df(x, ...))
+
+#' @rdname draws
+#' @exportS3Method posterior::as_draws_rvars
+as_draws_rvars.tiderace_fit <- function(x, ...) posterior::as_draws_rvars(as_draws_df(x, ...))
+
 #' @rdname draws
 #' @exportS3Method coda::as.mcmc.list
 as.mcmc.list.tiderace_fit <- function(x, ...) {

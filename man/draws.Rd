@@ -4,12 +4,24 @@
 \alias{draws}
 \alias{as_draws_df.tiderace_fit}
 \alias{as_draws.tiderace_fit}
+\alias{as_draws_array.tiderace_fit}
+\alias{as_draws_matrix.tiderace_fit}
+\alias{as_draws_list.tiderace_fit}
+\alias{as_draws_rvars.tiderace_fit}
 \alias{as.mcmc.list.tiderace_fit}
 \title{Posterior draws}
 \usage{
 \method{as_draws_df}{tiderace_fit}(x, subject = NULL, model = NULL, group = NULL, ...)
 
 \method{as_draws}{tiderace_fit}(x, ...)
+
+as_draws_array.tiderace_fit(x, ...)
+
+as_draws_matrix.tiderace_fit(x, ...)
+
+as_draws_list.tiderace_fit(x, ...)
+
+as_draws_rvars.tiderace_fit(x, ...)
 
 as.mcmc.list.tiderace_fit(x, ...)
 }
@@ -21,7 +33,7 @@ hierarchical fit, no \code{subject} means the population.}
 
 \item{group}{Which population, for a hierarchical fit with groups.}
 
-\item{...}{Passed on to \code{as_draws_df()}.}
+\item{...}{For the other formats: \code{subject}, \code{model} and \code{group}.}
 }
 \value{
 Draws with one column per free parameter.
