@@ -154,7 +154,7 @@ test_that("DIC and loo agree with direct calculation", {
   ours <- suppressWarnings(loo::loo(fit, "null", 1, draws = 4000))
   expect_equal(
     ours$pointwise[, "elpd_loo"] + ours$pointwise[, "p_loo"],
-    log(colMeans(exp(pointwise)))
+    log(colMeans(exp(pointwise)))[attr(ours, "rows")]
   )
 })
 
