@@ -28,6 +28,15 @@ fit_with_draws <- function(models, trials, draws, likelihood = NULL) {
   new_fit(plan, jobs)
 }
 
+# One whose posterior is a normal around `values`, with SDs of `spread` times them.
+fit_around <- function(model, trials, values, spread) {
+  noise <- withr::with_seed(1, matrix(rnorm(200 * length(values), 1, spread), 200))
+  draws <- structure(noise %*% diag(values), dimnames = list(NULL, names(values)))
+  fit <- suppressMessages(fit_with_draws(model, trials, function(...) draws))
+  fit$jobs$result <- lapply(fit$jobs$result, c, refinement = 0)
+  fit
+}
+
 conflict_values <- c(
   a = 0.06,
   ter = 0.3,

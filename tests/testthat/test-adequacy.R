@@ -8,12 +8,8 @@ kinds <- function(fit) adequacy_findings(fit)$kind
 printed <- function(fit) gsub(" +", " ", paste(capture.output(print(fit)), collapse = " "))
 
 # A fit whose posterior is a narrow normal around `values`, so that its faults can be planted.
-posited <- function(trials, values = truth, model = simple_ddm(), spread = 0.002) {
-  noise <- withr::with_seed(1, matrix(rnorm(200 * length(values), 1, spread), 200))
-  draws <- structure(noise %*% diag(values), dimnames = list(NULL, names(values)))
-  fit <- suppressMessages(fit_with_draws(model, trials, function(...) draws))
-  fit$jobs$result <- lapply(fit$jobs$result, c, refinement = 0)
-  fit
+posited <- function(trials, values = truth, model = simple_ddm()) {
+  fit_around(model, trials, values, 0.002) # nolint: object_usage_linter.
 }
 
 test_that("a fit to the model's own data is adequate, and prints nothing more", {
