@@ -75,4 +75,15 @@ format_1_name <- function(task, old_priors) {
   ))
 }
 
-format_1_priors <- function(settings, model) settings
+# Where the defaults now have a t, they had the same normal, or for a race's `ter` the published one.
+format_1_priors <- function(settings, model) {
+  lapply(settings, function(x) {
+    if (!is.list(x) || x$family != "t") {
+      x
+    } else if (length(scale_parameters(model)) > 0) {
+      prior_normal(1, 1, 0, 1)
+    } else {
+      prior_normal(x$arguments[[1]], x$arguments[[2]], x$lower, x$upper)
+    }
+  })
+}

@@ -101,7 +101,7 @@ format_recording <- function(trials, recording) {
   c(
     paste("RT window:", format_window(attr(trials, "rt_range"))),
     if (any(recording$anchor)) {
-      paste0("Undeclared cuts: allowed for", for_subjects(trials$subject, recording$anchor))
+      paste0("Undeclared cuts: inferred", for_subjects(trials$subject, recording$anchor))
     },
     if (any(timed)) {
       sprintf(

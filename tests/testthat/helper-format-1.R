@@ -9,7 +9,11 @@ format_1_cases <- function(prepare = identity) {
   open <- data.frame(rt = one$rt, correct = one$correct, congruency = one$congruency)
   open$half <- rep_len(c("first", "second"), nrow(open))
   open <- suppressMessages(as_trials(open))
-  ddm <- function(...) model_ddm(..., variant = "simple")
+  # These were the defaults.
+  priors <- list(ter = prior_normal(0.3, 0.3), tau = prior_normal(0.1, 0.1))
+  ddm <- function(..., fixed = NULL) {
+    model_ddm(..., variant = "simple", fixed = fixed, priors = if (is.null(fixed)) priors["ter"])
+  }
   fit <- function(models, trials, sampler = quick, ...) {
     function(folder) {
       fit_subjects(
@@ -26,7 +30,10 @@ format_1_cases <- function(prepare = identity) {
   drift <- function(t, parameters, cell) parameters$v + parameters$omit * cell$distractor * exp(-t)
   environment(drift) <- baseenv()
   list(
-    closed = fit(list(ddm = ddm(v ~ congruency), dmc = model_dmc(variant = "simple")), one),
+    closed = fit(
+      list(ddm = ddm(v ~ congruency), dmc = model_dmc(variant = "simple", priors = priors)),
+      one
+    ),
     open = fit(list(additive = ddm(v ~ congruency + half), lba = model_lba()), open),
     tide = fit(ddm(), one, sampler_tide(6, 20, 40), runs = 2),
     simulated = fit(
