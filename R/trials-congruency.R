@@ -39,10 +39,12 @@ congruency_words <- list(
   )
 )
 
-# The name of the element of `words` that holds each label, or NA.
-meaning_of <- function(x, words) {
+# The name of the element of `codes`, or else of `words`, that holds each label, or NA.
+meaning_of <- function(x, words, codes = NULL) {
   key <- gsub("(?<=[a-z])[ ._-]+", "", label_key(x), perl = TRUE)
-  rep(names(words), lengths(words))[match(key, unlist(words))]
+  usual <- rep(names(words), lengths(words))[match(key, unlist(words))]
+  coded <- as.character(names(codes))[match(label_key(x), codes)]
+  ifelse(is.na(coded), usual, coded)
 }
 
 with_congruency <- function(rows, codes, import) {
@@ -54,10 +56,7 @@ with_congruency <- function(rows, codes, import) {
   if (is.null(codes) && name %in% c("congruent", "compatible")) {
     codes <- c(congruent = "true", incongruent = "false")
   }
-  condition <- by_value(rows$congruency, function(x) {
-    coded <- as.character(names(codes))[match(label_key(x), codes)]
-    ifelse(is.na(coded), meaning_of(x, congruency_words), coded)
-  })
+  condition <- by_value(rows$congruency, function(x) meaning_of(x, congruency_words, codes))
   absent <- is.na(condition) & by_value(rows$congruency, is_absent)
   refuse_rows(
     rows,

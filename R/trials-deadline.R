@@ -102,7 +102,8 @@ mark_late_responses <- function(rows, import) {
       "deadline",
       "is no deadline in {.val {import$unit}}, the unit of the RTs",
       import,
-      "Leave it empty on trials that had no deadline."
+      "Leave it empty on trials that had no deadline. For a thousands mark, see {.arg dec} in
+       {.fn read_trials}."
     )
     rows$.deadline <- pmin(rows$.deadline, seconds)
     rows$deadline <- NULL

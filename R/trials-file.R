@@ -26,7 +26,46 @@ file_layout <- function(request, call) {
   rlang::arg_match0(layout$quote, c("\"", "'", ""), "quote", call)
   wanted <- rlang::set_names(column_roles)
   wanted[names(request$columns)] <- request$columns
-  c(layout, list(keys = rlang::set_names(name_key(wanted), names(wanted))))
+  keys <- rlang::set_names(name_key(wanted), names(wanted))
+  c(layout, list(keys = keys, patterns = header_patterns(keys, names(request$columns), layout$sep)))
+}
+
+# For each separator, what a header looks like: it has the RT, the `named` columns and a column that
+# scores the trials, each as a whole cell and spelled in any way that name_key() allows. `rt` finds
+# the lines that are worth trying.
+header_patterns <- function(keys, named, sep) {
+  names <- gsub("(.)", "\\\\Q\\1\\\\E[ #._-]*", keys)
+  scoring <- paste(names[c("correct", "error", "stimulus", "response")], collapse = "|")
+  needed <- c(names[union("rt", named)], scoring)
+  headers <- vapply(union(sep, separators), FUN.VALUE = "", function(sep) {
+    edge <- if (sep == " ") "\\h" else sprintf("\\Q%s\\E", sep)
+    cell <- sprintf("(?=(?:.*%1$s)?%2$s(?:%3$s)%2$s(?:%1$s|$))", edge, "[ \u00a0\"'#._-]*", needed)
+    paste(c("(?i)^", cell), collapse = "")
+  })
+  c(headers, rt = paste0("(?i)", names[["rt"]]))
+}
+
+# The first of `lines` that is a header, and its separator; or NULL. Spaces come last, since they
+# also set apart the words of a title. fread() cannot be left to choose: when rows may be short it
+# takes whatever splits the first line most, and so splits "Reaction time in ms,correct" at spaces.
+find_header <- function(lines, layout, seps = layout$sep %||% separators) {
+  if (!is.null(layout$col_names)) {
+    return(NULL)
+  }
+  named <- grep(layout$patterns[["rt"]], lines, perl = TRUE)
+  rows <- vapply(
+    layout$patterns[seps],
+    function(x) named[grep(x, lines[named], perl = TRUE)[1]],
+    0L
+  )
+  best <- which.min(rows + length(lines) * (seps == " "))
+  if (length(best) > 0) list(sep = seps[best], row = rows[[best]])
+}
+
+# Without a header to go by, the first row that has too many values for a title. Under `col_names`
+# it is a trial, so no more than a lone value is passed over.
+first_wide <- function(counts, layout) {
+  which.max(2 * counts > min(stats::median(counts), if (!is.null(layout$col_names)) 2))
 }
 
 file_type <- function(path) tolower(tools::file_ext(path))
@@ -46,13 +85,6 @@ file_format <- function(path) {
   )
   format <- unname(formats[file_type(path)])
   replace(format, is.na(format), "text")
-}
-
-# How many of the wanted columns each row of cells names. `rows` is a list of character vectors.
-header_scores <- function(rows, layout) {
-  key <- match(name_key(unlist(rows)), layout$keys)
-  row <- rep(seq_along(rows), lengths(rows))
-  tabulate(row[!is.na(key) & !duplicated(row * length(layout$keys) + key)], length(rows))
 }
 
 # A reader returns the `header`; `cells`, a list of columns; the `line` of each row; and the lines
@@ -84,6 +116,11 @@ read_export <- function(path, file, format, layout, call) {
   used <- nzchar(header)
   used[!used] <- vapply(filled[!used], function(x) any(x & kept), NA)
   header[!nzchar(header)] <- paste0("column_", which(!nzchar(header)))
+  if (!all(kept)) {
+    cells <- lapply(cells, `[`, kept)
+  }
+  free <- !name_key(header) %in% layout$keys[!names(layout$keys) %in% c("rt", "deadline")]
+  cells[free] <- lapply(cells[free], if_measured, layout$dec)
   skipped <- list(
     line = c(grid$above, grid$line[!is.na(reason)]),
     reason = c(rep("above the header", length(grid$above)), reason[!is.na(reason)])
@@ -91,12 +128,24 @@ read_export <- function(path, file, format, layout, call) {
   list(
     file = file,
     line = grid$line[kept],
-    table = rlang::set_names(if (all(kept)) cells else lapply(cells, `[`, kept), header)[used],
+    table = rlang::set_names(cells, header)[used],
     skipped = vctrs::new_data_frame(c(list(file = rep(file, length(skipped$line))), skipped))
   )
 }
 
-is_filled <- function(x) if (is.character(x)) nzchar(x) & !is.na(x) else !is.na(x) | is.nan(x)
+# Columns are typed once all files are bound, so that labels are judged together. But millions of
+# distinct strings slow every garbage collection, so numbers that all differ and have four decimals
+# or more, as no label or thousands mark does, are converted at once.
+if_measured <- function(x, dec) {
+  sample <- x[length(x) %/% 2 + 0:3]
+  if (!is.character(x) || !is.null(dec) || !any(grepl("[.,][0-9]{4}", sample, perl = TRUE))) {
+    return(x)
+  }
+  numbers <- parse_numbers(x)
+  if (any(is_filled(x[is.na(numbers)])) || anyDuplicated(numbers, NA)) x else numbers
+}
+
+is_filled <- function(x) if (is.character(x)) nzchar(x) & !is.na(x) else !is.na(x)
 
 is_comment <- function(x) if (is.character(x)) startsWith(x, "# ") %in% TRUE else FALSE
 
@@ -108,7 +157,7 @@ is_note <- function(grid, filled, count, layout) {
     i <- which(alone & filled[[j]])
     measured <- name_key(grid$header[[j]]) %in%
       layout$keys[names(layout$keys) != "subject"] &
-      !is.na(parse_numbers(as_text(x[i])))
+      !is.na(parse_numbers(as.character(x[i])))
     alone[i] <- !measured & !x[i] %in% x[count > 1]
   }
   alone
@@ -117,7 +166,7 @@ is_note <- function(grid, filled, count, layout) {
 # A label that recurs is a condition, whatever it says.
 summary_rows <- function(labels) {
   last <- utils::tail(seq_along(labels), 5)
-  last <- last[grepl("^(total|sum|mean|average|median|sd)s?:?$", labels[last], ignore.case = TRUE)]
+  last <- last[grepl("(?i)^(total|sum|mean|average|median|sd)s?:?$", labels[last], perl = TRUE)]
   Filter(function(i) sum(labels %in% labels[[i]]) == 1, last)
 }
 

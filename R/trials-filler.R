@@ -36,4 +36,4 @@ is_filler <- function(rows, import) {
 
 is_plain <- function(x) is.atomic(x) && is.null(dim(x))
 
-is_empty <- function(x) if (is.character(x)) is.na(x) | x %in% c("", "NA") else is.na(x)
+is_empty <- function(x) if (is.character(x)) x %in% c(NA, "", "NA", "NaN") else is.na(x)

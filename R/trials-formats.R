@@ -36,26 +36,24 @@ read_workbook <- function(path, file, layout, call) {
   grids[[best[1]]]
 }
 
-# `score` is the number of wanted columns on the sheet, or -1 if it is empty.
+# `score` is 1 if the sheet has the wanted columns, 0 if it lacks them, and -1 if it is empty.
 sheet_grid <- function(cells, layout) {
   filled <- which(Reduce(`|`, lapply(cells, is_filled), FALSE))
   top <- utils::head(filled[filled > layout$skip], header_search)
   if (length(top) == 0) {
     return(list(score = -1))
   }
-  scores <- if (is.null(layout$col_names)) {
-    header_scores(lapply(top, row_text, cells), layout)
-  } else {
-    1
-  }
-  first <- top[which.max(scores)]
+  text <- lapply(cells, function(x) gsub("\\s", " ", replace(x[top], is.na(x[top]), "")))
+  start <- find_header(do.call(paste, c(text, sep = "\t")), layout, "\t")
+  counts <- Reduce(`+`, lapply(text, nzchar))
+  first <- top[start$row %||% first_wide(counts, layout)]
   line <- filled[filled >= first + is.null(layout$col_names)]
   list(
     header = layout$col_names %||% row_text(first, cells),
     cells = lapply(cells, `[`, line),
     line = line,
     above = filled[filled < first],
-    score = max(scores)
+    score = as.double(!is.null(start) || !is.null(layout$col_names))
   )
 }
 

@@ -19,11 +19,12 @@ dropped_trials <- function(trials) {
 
 # The running record of one import: where rows came from, which were dropped, and what to tell the
 # user. `origin` has a file and a line for each row, and `skipped` lines that never became rows.
-# `unwanted` marks the rows that the caller leaves out.
+# `unwanted` marks the rows that the caller leaves out, and `dec` is the decimal mark, if stated.
 new_import <- function(call) {
   rlang::new_environment(list(
     call = call,
     from_files = FALSE,
+    dec = NULL,
     origin = NULL,
     skipped = NULL,
     unwanted = FALSE,

@@ -11,10 +11,13 @@
 #' | JSON: an array of records, alone or in an object; or named columns | `json` | jsonlite |
 #' | JSON, one record a line | `jsonl`, `ndjson` | jsonlite |
 #'
-#' In text and Excel files, the header is the row, among the first 100, that holds the columns you
-#' name. Titles above it, repeats of it, totals, and notes between the trials are dropped and
+#' In text and Excel files, the header is the first row, among the first 100, that holds the columns
+#' you name. Titles above it, repeats of it, totals, and notes between the trials are dropped and
 #' recorded. A line that has too many values, or a stray quote, stops the import. Files may differ
 #' in separator, decimal mark and column order. Together they may have at most 10 million rows.
+#'
+#' Other columns become numbers or logicals, unless that would alter labels such as `01`, merge
+#' `1.10` with `1.1`, or guess at a thousands mark.
 #'
 #' Trials that two files both hold, from the first trial on, count once if they are one subject's.
 #' If they would be two subjects', the import stops; under 20 such trials are only pointed out.
@@ -40,10 +43,11 @@
 #'   hold. Cut RTs with `rt_range` instead.
 #' @param recursive Whether to read the subfolders of a folder too. `subject_pattern` then sees each
 #'   file's path within the folder.
-#' @param sep,dec,quote,skip For [data.table::fread()]. `sep` is by default the separator between
-#'   the names in the header. `dec` is by default a comma where `sep` is a semicolon, and otherwise
-#'   a point; numbers with the other mark are read too, but more slowly. `quote = ""` makes quotes
-#'   plain text. `skip` lines are passed over before the header is looked for.
+#' @param sep The separator of text files. By default it is the one between the names in the header.
+#' @param dec The decimal mark, `"."` or `","`. The other then marks thousands. By default both are
+#'   decimal marks, and a time that could have either, such as `1,234` beside `740`, is refused.
+#' @param quote The quote of text files. `""` makes quotes plain text.
+#' @param skip How many lines to pass over before the header is looked for.
 #' @return A trials table, as from [as_trials()]. Several files add a `file` column.
 #' @export
 #' @examples
@@ -87,6 +91,7 @@ read_trials <- function(
   layout <- file_layout(request, call)
   check_flag(recursive)
   import <- new_import(call)
+  import$dec <- dec
   paths <- find_files(files, pattern, recursive, import)
   formats <- file_format(paths)
   check_line_count(paths[formats == "text"], call)
@@ -118,7 +123,7 @@ unwanted_rows <- function(keep, data, columns, import) {
   }
   typed <- rlang::new_environment()
   lapply(unique(names(data)), function(name) {
-    delayedAssign(name, typed_values(data[[name]]), assign.env = typed)
+    delayedAssign(name, typed_values(data[[name]], import$dec), assign.env = typed)
   })
   mask <- rlang::new_data_mask(typed)
   mask$.data <- rlang::as_data_pronoun(typed)
@@ -216,7 +221,7 @@ check_line_count <- function(paths, call) {
   lines <- -length(paths)
   for (path in paths[file.access(paths, 4) == 0]) {
     connection <- file(normalizePath(path), "rb")
-    while (lines <= limits$trials && length(bytes <- readBin(connection, "raw", 2^18)) > 0) {
+    while (lines <= limits$trials && length(bytes <- readBin(connection, "raw", 2^15)) > 0) {
       lines <- lines + length(grepRaw("\n", bytes, fixed = TRUE, all = TRUE))
     }
     close(connection)

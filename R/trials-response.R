@@ -158,9 +158,7 @@ truth_words <- list(
 # they leave out could mean anything.
 outcome_of <- function(x, codes) {
   words <- c(outcome_words[c("correct", "error")], if (all(names(codes) == "none")) truth_words)
-  usual <- ifelse(is_timeout(x), "none", meaning_of(x, words))
-  coded <- as.character(names(codes))[match(label_key(x), codes)]
-  ifelse(is.na(coded), usual, coded)
+  meaning_of(x, c(words, list(none = timeout_words)), codes)
 }
 
 accuracy_of <- function(rows, role, unsure, import) {
@@ -169,7 +167,7 @@ accuracy_of <- function(rows, role, unsure, import) {
   scored <- !unsure & !by_value(values, is_absent)
   unknown <- is.na(meaning) & scored
   if (any(unknown)) {
-    numbers <- by_value(values, function(x) c(parse_numbers(sub("%$", "", as_text(x)))))
+    numbers <- by_value(values, function(x) parse_numbers(sub("%$", "", as_text(x))))
     codes <- sort(unique(label_key(unique(values[scored]))))
     refuse_rows(
       rows,

@@ -18,24 +18,26 @@ times_of <- function(rows, role, import) {
     return(as.double(unclass(x)))
   }
   text <- as.character(x)
-  times <- rep(NA_real_, nrow(rows))
-  example <- NULL
-  # Each file has its own decimal mark, since each may come from a different computer.
-  for (part in vctrs::vec_group_loc(import$origin$file[rows$.row] %||% rep(1L, nrow(rows)))$loc) {
-    values <- plain_numbers(text[part]) %||%
-      parse_numbers(sub("(?i)(?<=[0-9]) ?(ms|msec|s|sec)$", "", as_text(text[part]), perl = TRUE))
-    example <- example %||% attr(values, "thousands")
-    times[part] <- values
-  }
-  if (!is.null(example)) {
-    note(import, "Read the mark in times such as {.val {example}} as a thousands separator.")
-  }
+  times <- parse_numbers(text, import$dec)
+  unread <- is.na(times)
+  times[unread] <- by_value(text[unread], function(x) {
+    parse_numbers(sub("(?i)(?<=[0-9]) ?(ms|msec|s|sec)$", "", as_text(x), perl = TRUE), import$dec)
+  })
   unread <- is.na(times)
   unread[unread] <- !by_value(text[unread], function(x) {
-    is_absent(x) | is_timeout(x) | tolower(as_text(x)) %in% c("inf", "miss")
+    is_absent(x) | is_timeout(x) | tolower(as_text(x)) == "miss"
   })
-  hint <- "A time must be one number, or empty where there is none."
+  marks <- if (import$from_files) {
+    "If times have thousands marks, give the decimal mark as {.arg dec}."
+  } else {
+    "If times have thousands marks, convert them to numbers first."
+  }
+  hint <- paste("A time must be one number, or empty where there is none.", marks)
   refuse_rows(rows, unread, role, "is not a number", import, hint)
+  if (is.null(import$dec)) {
+    doubt <- may_be_thousands(text, times, import$origin$file[rows$.row])
+    refuse_rows(rows, doubt, role, "could have a decimal or a thousands mark", import, marks)
+  }
   times
 }
 
@@ -143,27 +145,10 @@ in_seconds <- function(rows, import) {
   import$unit <- import$request$unit %||%
     if (import$trusted || !any(evidence)) "s" else recognise_unit(rows$rt[evidence], import)
   if (import$unit == "ms") {
-    check_thousands(rows, import)
     rows$rt <- rows$rt / 1000
   }
   check_one_unit(rows, evidence, import)
   rows
-}
-
-# A file's reader takes 1.234 for a fraction, even among whole milliseconds.
-check_thousands <- function(rows, import) {
-  small <- which(rows$rt >= 1 & rows$rt < 100)
-  small <- small[rows$rt[small] %% 1 != 0]
-  if (import$from_files && length(small) > 0 && all(rows$rt[which(rows$rt >= 100)] %% 1 == 0)) {
-    refuse_rows(
-      rows,
-      seq_len(nrow(rows)) %in% small,
-      "rt",
-      "is in seconds, or has a thousands mark, among whole milliseconds",
-      import,
-      "For a thousands mark, give the decimal mark as {.arg dec}, or save the file without it."
-    )
-  }
 }
 
 recognise_unit <- function(rt, import) {

@@ -2,8 +2,10 @@
 
 # f(x) for a vectorised f, paying only for the distinct values.
 by_value <- function(x, f) {
-  distinct <- vctrs::vec_unique(x)
-  f(distinct)[vctrs::vec_match(x, distinct)]
+  value <- vctrs::vec_group_id(x)
+  example <- integer(attr(value, "n"))
+  example[value] <- seq_along(value)
+  f(vctrs::vec_slice(x, example))[value]
 }
 
 # Without surrounding spaces, visible or not, or the wrappers of Excel (="01", '01) and Python
@@ -47,42 +49,36 @@ is_absent <- function(x) is.na(x) | tolower(as_text(x)) %in% absent_words
 
 is_timeout <- function(x) gsub("[ _-]", "", tolower(as_text(x))) %in% timeout_words
 
-# Text as numbers, NA where it is none. "1,234" and "1.234" can be read in two ways, so they follow
-# the values that can be read in only one. If there are none, the mark is a decimal mark unless it
-# sets the slow trials apart, as in 740 and 1,234. The attribute "thousands" then says so.
-parse_numbers <- function(text) {
-  plain <- plain_numbers(text)
-  if (!is.null(plain)) {
-    return(plain)
+# Cells as R spells numbers. Without `dec`, a point and a comma are both decimal marks. With it, the
+# other one marks thousands, as a space or an apostrophe always does.
+r_spelling <- function(text, dec = NULL) {
+  with_point <- function(x) {
+    switch(dec %||% "", "." = x, "," = chartr(",.", ".,", x), sub(",", ".", x, fixed = TRUE))
   }
-  text <- gsub("(?<=[0-9])[\\h'\u2019](?=[0-9]{3}\\b)", "", text, perl = TRUE)
-  text <- sub("^\u2212", "-", text, perl = TRUE)
-  point <- numbers_with_point(text)
-  comma <- numbers_with_point(chartr(",.", ".,", text))
-  values <- ifelse(is.na(point), comma, point)
-  twofold <- which(point != comma)
-  by_comma <- any(!is.na(comma) & is.na(point))
-  if (length(twofold) == 0 || by_comma != any(!is.na(point) & is.na(comma))) {
-    return(if (by_comma) ifelse(is.na(comma), point, comma) else values)
-  }
-  small <- pmin(point, comma)[twofold]
-  thousands <- all(small < 100) && any(values[-twofold] >= 100, na.rm = TRUE)
-  values[twofold] <- if (thousands) pmax(point, comma)[twofold] else small
-  structure(values, thousands = if (thousands) text[twofold[1]])
+  plain <- with_point(text)
+  odd <- grep("[^0-9.-]", plain, perl = TRUE, useBytes = TRUE)
+  words <- with_point(sub("^\u2212", "-", toupper(as_text(text[odd]))))
+  grouped <- grepl("^[+-]?[1-9][0-9]{0,2}([,\\h'\u2019][0-9]{3})+([.]|$)", words, perl = TRUE)
+  words[grouped] <- gsub("[,\\h'\u2019]", "", words[grouped], perl = TRUE)
+  # R would also give a value to labels such as F, 0x1A and 1d3.
+  replace(plain, odd, sub("^[TF]$|[0-9]([XD]|E[+-]?$)", "?", words, perl = TRUE))
 }
 
-numbers_with_point <- function(text) {
-  number <- "^[+-]?(([0-9]+|[1-9][0-9]{0,2}(,[0-9]{3})+)([.][0-9]*)?|[.][0-9]+)([eE][+-]?[0-9]+)?$"
-  as.numeric(gsub(",", "", replace(text, !grepl(number, text, perl = TRUE), NA), fixed = TRUE))
-}
+parse_numbers <- function(text, dec = NULL) suppressWarnings(as.numeric(r_spelling(text, dec)))
 
-# The usual case, quickly, or else NULL: gaps, and bare numbers whose point, if they have one, is
-# surely a decimal point.
-plain_numbers <- function(text) {
-  decimal <- any(grepl("^0[.]|[.]([0-9]{1,2}|[0-9]{4,})$", utils::head(text, 20), perl = TRUE))
-  other <- grepl(if (decimal) "[^0-9.]" else "[^0-9]", text, perl = TRUE, useBytes = TRUE)
-  numbers <- suppressWarnings(as.numeric(text))
-  if (all(text[other | is.na(numbers)] %in% c("", "NA", NA))) numbers
+# Which values are like 1,234 or 1.234 beside 740, with nothing else in their `file` to show that
+# this mark is a decimal mark.
+may_be_thousands <- function(text, numbers, file = NULL) {
+  doubt <- abs(numbers) < 100 & any(abs(numbers) >= 100, na.rm = TRUE) & !is.na(numbers)
+  doubt[doubt] <- grepl("^\\D*[1-9][0-9]?[.,][0-9]{3}(?![0-9eE])", text[doubt], perl = TRUE)
+  if (!any(doubt)) {
+    return(doubt)
+  }
+  telling <- !grepl("^\\D*[1-9][0-9]?[.,][0-9]{1,3}(?![0-9eE])", text, perl = TRUE)
+  # 0 for no mark, 1 for a point and 2 for a comma, and apart for each file.
+  mark <- grepl(".", text, fixed = TRUE) + 2 * grepl(",", text, fixed = TRUE)
+  mark <- mark + 4 * vctrs::vec_group_id(file %||% 1)
+  doubt & !mark %in% mark[telling & !is.na(numbers)]
 }
 
 whole_if_lossless <- function(text) {
@@ -91,31 +87,22 @@ whole_if_lossless <- function(text) {
   if (identical(as.character(whole), digits)) whole else text
 }
 
-# The type of a column that was read as text. Codes such as "01" and long IDs stay text.
-typed_values <- function(column) {
-  if (is.character(column)) by_value(column, typed_text) else column
-}
-
-typed_text <- function(text) {
-  text <- as_text(text)
-  text[text %in% c("", "NA")] <- NA
-  present <- text[!is.na(text)]
-  if (all(present %in% c("TRUE", "FALSE", "True", "False", "true", "false"))) {
-    return(as.logical(text))
+# A column that was read as text, in its type. It stays text where typing would alter a label (01,
+# a long ID), merge two (1.10 and 1.1) or guess at a mark. "none" can be a level beside numbers.
+typed_values <- function(column, dec = NULL) {
+  if (!is.character(column)) {
+    return(column)
   }
-  if (any(grepl("^(0[0-9]|[0-9]{16,}$)", present, perl = TRUE))) {
-    return(text)
-  }
-  whole <- whole_if_lossless(text)
-  if (is.integer(whole)) {
-    return(whole)
-  }
-  numbers <- rep(NA_real_, length(text))
-  numbers[!is.na(text)] <- parse_numbers(present)
-  # "none" can be a level beside numbers, and "1.10" another label than "1.1".
-  gaps <- text[is.na(numbers)]
-  spellings <- unique(chartr(",", ".", text[!is.na(numbers)]))
-  lossless <- all(is_absent(gaps) & !tolower(gaps) %in% "none") &&
-    length(spellings) == length(unique(numbers[!is.na(numbers)]))
-  if (lossless && length(spellings) > 0) numbers else text
+  by_value(column, function(text) {
+    plain <- r_spelling(text, dec)
+    gaps <- toupper(setdiff(absent_words, "none"))
+    typed <- utils::type.convert(plain, na.strings = gaps, as.is = TRUE)
+    twins <- if (is.numeric(typed) && anyDuplicated(typed)) plain[!is.na(typed)]
+    lossy <- is.character(typed) ||
+      all(is.na(typed)) && !all(plain %in% c("", "NA", NA)) ||
+      any(grepl("^(0[0-9]|[0-9]{16,}$)", plain, perl = TRUE)) ||
+      anyDuplicated(as.numeric(unique(sub("[.]0$", "", twins)))) > 0 ||
+      is.null(dec) && any(may_be_thousands(text, typed))
+    if (lossy) sub("^(NA)?$", NA, as_text(text)) else typed
+  })
 }

@@ -274,7 +274,7 @@ other_columns <- function(data, kept, import) {
   unused <- setdiff(seq_along(data), match(used, names(data)))
   others <- lapply(plain_columns(data)[unused], vctrs::vec_slice, kept)
   if (import$from_files) {
-    others <- lapply(others, typed_values)
+    others <- lapply(others, typed_values, import$dec)
   }
   clash <- names(others) %in% trial_columns
   if (any(clash)) {

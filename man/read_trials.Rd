@@ -94,10 +94,14 @@ hold. Cut RTs with \code{rt_range} instead.}
 \item{recursive}{Whether to read the subfolders of a folder too. \code{subject_pattern} then sees each
 file's path within the folder.}
 
-\item{sep, dec, quote, skip}{For \code{\link[data.table:fread]{data.table::fread()}}. \code{sep} is by default the separator between
-the names in the header. \code{dec} is by default a comma where \code{sep} is a semicolon, and otherwise
-a point; numbers with the other mark are read too, but more slowly. \code{quote = ""} makes quotes
-plain text. \code{skip} lines are passed over before the header is looked for.}
+\item{sep}{The separator of text files. By default it is the one between the names in the header.}
+
+\item{dec}{The decimal mark, \code{"."} or \code{","}. The other then marks thousands. By default both are
+decimal marks, and a time that could have either, such as \verb{1,234} beside \code{740}, is refused.}
+
+\item{quote}{The quote of text files. \code{""} makes quotes plain text.}
+
+\item{skip}{How many lines to pass over before the header is looked for.}
 }
 \value{
 A trials table, as from \code{\link[=as_trials]{as_trials()}}. Several files add a \code{file} column.
@@ -117,10 +121,13 @@ Reads one file, several, or a folder with a file per participant, and makes one 
 }
 
 
-In text and Excel files, the header is the row, among the first 100, that holds the columns you
-name. Titles above it, repeats of it, totals, and notes between the trials are dropped and
+In text and Excel files, the header is the first row, among the first 100, that holds the columns
+you name. Titles above it, repeats of it, totals, and notes between the trials are dropped and
 recorded. A line that has too many values, or a stray quote, stops the import. Files may differ
 in separator, decimal mark and column order. Together they may have at most 10 million rows.
+
+Other columns become numbers or logicals, unless that would alter labels such as \code{01}, merge
+\code{1.10} with \code{1.1}, or guess at a thousands mark.
 
 Trials that two files both hold, from the first trial on, count once if they are one subject's.
 If they would be two subjects', the import stops; under 20 such trials are only pointed out.

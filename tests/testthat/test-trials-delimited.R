@@ -32,6 +32,9 @@ test_that("a file without a header takes col_names", {
   path <- export_file(chartr(",", " ", lab_lines[-1]))
   expect_lab_trials(quiet_read(path, col_names = names(lab_data())))
   expect_error(read_trials(path), "col_names")
+  titled <- quiet_read(export_file(c("Flanker", lab_lines[-1])), col_names = names(lab_data()))
+  expect_lab_trials(titled)
+  expect_identical(dropped_trials(titled)$line, 1L)
   expect_error(read_trials(path, col_names = c(names(lab_data()), "x")), "too few values for 5")
 })
 
@@ -61,6 +64,8 @@ test_that("quotes may span lines, but not swallow trials", {
   expect_identical(dropped_trials(trials)$line, 7L)
   ditto <- paste0(lab_lines, c(",note", ",tired", ",\"", ",\"", ",fine"))
   expect_error(read_trials(export_file(ditto)), "stray quote")
+  expect_error(read_trials(export_file(sub("note", '"note, if any"', ditto))), "Line 3.*stray")
+  expect_error(read_trials(export_file(sub('"', '"so" so', ditto))), "quote = ")
 })
 
 test_that("long columns of measurements are read like short ones", {
@@ -134,4 +139,43 @@ test_that("a spreadsheet's error is no timeout, and its minus sign is a minus", 
   expect_error(read_trials(export_file(c(lab_lines, "02,congruent,#REF!,1"))), "#REF!.*line 6")
   path <- export_file(paste0(lab_lines, c(",theta", rep(",\u22121.5", 4))))
   expect_identical(quiet_read(path)$theta, rep(-1.5, 4))
+})
+
+test_that("labels that are alike as numbers stay apart", {
+  path <- export_file(paste0(lab_lines, ",", c("item", "1.10", "1.1", "1.2", "1.10")))
+  expect_identical(quiet_read(path)$item, c("1.10", "1.1", "1.2", "1.10"))
+  expect_identical(quiet_read(path, keep = item == "1.10")$rt, c(0.412, 0.611))
+  folder <- withr::local_tempdir()
+  export_file(c("rt,correct,item", "0.4,1,1.10"), "a.csv", folder = folder)
+  export_file(c("rt,correct,item", "0.5,1,1.1"), "b.csv", folder = folder)
+  expect_identical(quiet_read(folder)$item, c("1.10", "1.1"))
+})
+
+test_that("the header is the first line with the wanted columns, whatever the titles say", {
+  titles <- c("RT and correct by subject", "rt,ms", "subject;01", "Flanker, RT")
+  for (sep in c(",", ";", "\t")) {
+    trials <- quiet_read(export_file(c(titles, gsub(",", sep, lab_lines))))
+    expect_lab_trials(trials)
+    expect_identical(dropped_trials(trials)$line, 1:4)
+  }
+  expect_lab_trials(quiet_read(export_file(c(titles[-1], chartr(",", " ", lab_lines)))))
+  expect_error(read_trials(export_file(c(lab_lines, chartr(",", ";", lab_lines)))), "Line 7")
+  misnamed <- export_file(c("Flanker data", sub("rt", "key.rt", lab_lines)))
+  expect_error(read_trials(misnamed), 'did you mean "key.rt"')
+  odd <- export_file(c("Title", "RT (\\E$) [ms],correct", "450,1"))
+  expect_identical(quiet_read(odd, rt = "rt (\\E$) [ms]")$rt, 0.45)
+})
+
+test_that("blank lines and line ends neither hide a swallowed trial nor pass for one", {
+  ditto <- paste0(lab_lines, c(",note", ",tired", ",\"", ",\"", ",fine"))
+  for (end in c("\n\n", "\r\r\n", "\n \n", "\n\t\n\n")) {
+    expect_error(read_trials(export_file(ditto, end = end)), "stray quote")
+    for (sep in c(",", " ", "\t")) {
+      expect_lab_trials(quiet_read(export_file(gsub(",", sep, lab_lines), end = end)))
+    }
+    expect_identical(
+      quiet_read(export_file(c("rt", "0,4", "-0,5"), end = end), correct = "rt")$rt,
+      4:5 / 10
+    )
+  }
 })

@@ -76,3 +76,13 @@ test_that("subfolders are read on request", {
   expect_error(read_trials(root, pattern = "events"), "recursive")
   expect_lab_trials(quiet_read(root, recursive = TRUE, subject_pattern = "sub-([0-9]+)"))
 })
+
+test_that("measurements are the same whether or not every file has them as plain numbers", {
+  folder <- withr::local_tempdir()
+  lines <- c("rt;correct;onset", "1,2345;1;101,0001", "1,234;0;102,5")
+  export_file(lines, "a.csv", folder = folder)
+  export_file(c(chartr(",", ".", lines), "timeout;0;"), "b.csv", folder = folder)
+  trials <- quiet_read(folder)
+  expect_identical(trials$rt, rep(c(1.2345, 1.234), 2))
+  expect_identical(trials$onset, rep(c(101.0001, 102.5), 2))
+})

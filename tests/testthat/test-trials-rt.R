@@ -2,7 +2,7 @@ test_that("RTs are read in either unit, as numbers or text", {
   forms <- list(
     c(412, 530, 1234, 611),
     c("0,412", " 0,53", "1,234", "0,611"),
-    c("412", "530", "1,234", "611"),
+    c("412", "530", "1 234", "611"),
     factor(c("412 ms", "530 ms", "1234 ms", "611 ms")),
     c("[0.412]", "[0.53]", "+1.234", "6.11e-1"),
     as.difftime(lab_data()$rt / 60, units = "mins")
@@ -11,7 +11,7 @@ test_that("RTs are read in either unit, as numbers or text", {
     expect_lab_trials(quiet_trials(lab_data(rt = rt)))
   }
   expect_message(as_trials(lab_data(rt = forms[[1]])), "milliseconds")
-  expect_message(as_trials(lab_data(rt = forms[[3]])), "thousands")
+  expect_error(as_trials(lab_data(rt = c("412", "530", "1,234", "611"))), "row 3.*thousands")
 })
 
 test_that("timeouts are dropped and never scored as errors", {
