@@ -56,7 +56,8 @@
 #' @section The RT window:
 #' Likelihoods are conditioned on the window that the data were cut to, so cut RTs with `rt_range`
 #' and not with a filter. Calling `as_trials()` on a trials table can shorten its window and its
-#' deadlines, but not extend them.
+#' deadlines, but not extend them. Where RTs end abruptly inside their window, a fit infers a cut
+#' and allows for it; see `vignette("imperfect")`.
 #'
 #' @section Editing and binding:
 #' The window, the labels, the resolution and the count of dropped timeouts survive `[`,
@@ -87,7 +88,7 @@
 #'   the unit of `rt`, where `NA` or `Inf` means that a trial had no deadline.
 #' @param no_go The label in `stimulus` whose correct response is to withhold. It needs `deadline`.
 #' @param resolution The step of the RT clock, in seconds; 0 means exact. By default it is read from
-#'   the RTs.
+#'   each subject's RTs, and a step under 2 ms counts as exact.
 #' @param correct_codes What the values of `correct` or `error` mean, where they are not in the
 #'   table below: `c(correct = 1, error = 2, none = 3)`. A list can give one meaning several codes.
 #' @return A tibble of class `tiderace_trials`, with `subject` and `rt` in seconds. Where the data

@@ -50,7 +50,7 @@ clang() {
 # Tests that start other processes are left out, as those would not load the sanitizer's runtime.
 sanitizers() {
   flags="-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all"
-  install_with "CXX17FLAGS = -O1 -g1 $flags" "LDFLAGS += $flags"
+  TIDERACE_DEBUG=1 install_with "CXX17FLAGS = -O1 -g1 $flags" "LDFLAGS += $flags"
   ASAN_OPTIONS=detect_leaks=0 LD_PRELOAD="$(g++ -print-file-name=libasan.so) $(g++ -print-file-name=libstdc++.so)" \
     run_tests "${TESTS:-^(exact|pda|simulat|sampler|fit|summarise|log-lik|design|prior|race)}"
 }

@@ -1,6 +1,19 @@
 # Installs what is missing, and runs the tests. An argument picks test files by name.
 source("scripts/setup.R")
-set_up(suggested = c("testthat", "withr", "callr", "coda", "dplyr", "future", "loo", "readxl"))
+set_up(
+  suggested = c(
+    "testthat",
+    "withr",
+    "callr",
+    "coda",
+    "dplyr",
+    "future",
+    "haven",
+    "jsonlite",
+    "loo",
+    "readxl"
+  )
+)
 
 Sys.setenv(NOT_CRAN = "true")
 filter <- if (length(commandArgs(TRUE)) > 0) commandArgs(TRUE)[[1]]
