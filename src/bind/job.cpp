@@ -173,5 +173,7 @@ Rcpp::List cpp_importance(const Rcpp::NumericVector& log_weight) {
   const tiderace::ImportanceEstimate estimate(
       tiderace::Vector::Map(log_weight.begin(), log_weight.size()));
   return Rcpp::List::create(Rcpp::_["log_mean"] = estimate.log_mean, Rcpp::_["se"] = estimate.se,
-                            Rcpp::_["ess"] = estimate.ess, Rcpp::_["pareto_k"] = estimate.pareto_k);
+                            Rcpp::_["ess"] = estimate.ess, Rcpp::_["pareto_k"] = estimate.pareto_k,
+                            Rcpp::_["pareto_limit"] = estimate.pareto_limit,
+                            Rcpp::_["unseen"] = estimate.unseen);
 }

@@ -22,7 +22,7 @@ class PdaModel final : public Model {
   void density(const double* parameters, const Cell& cell, const Observations& observed,
                const Effort& effort, float* log_density, double* mass) const override {
     const NonDecisionSlices delay(model_->non_decision(parameters, cell));
-    const Simulation simulation{settings_.n, settings_.step, horizon(observed, delay),
+    const Simulation simulation{trials(effort), settings_.step, horizon(observed, delay),
                                 settings_.published, effort.key};
     if (!(simulation.max_time > 0)) {
       std::fill_n(log_density, observed.rt.size(), kLogZero);
@@ -65,6 +65,12 @@ class PdaModel final : public Model {
   bool thread_safe() const override { return model_->thread_safe(); }
 
  private:
+  // Sixteen times the trials leave a third of a kernel's bias, which falls as n^(-2/5), and less of
+  // a spline's. The cap bounds the memory, and is twice the most that a user may ask for.
+  int trials(const Effort& effort) const {
+    return effort.refinement > 0 ? std::min(16 * settings_.n, 20'000'000) : settings_.n;
+  }
+
   // The longest decision time that matters. A kernel reaches both ways and its bandwidth depends
   // on slower trials too, so the published method goes well past the slowest observation.
   float horizon(const Observations& observed, const NonDecisionSlices& delay) const {

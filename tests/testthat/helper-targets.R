@@ -26,3 +26,18 @@ gaussian_target <- function(dimension = 10, prior_sd = 10, data_sd = 0.1) {
 flanker_subjects <- function(subjects) ulrich_flanker[ulrich_flanker$subject %in% subjects, ]
 
 simple_ddm <- function(...) model_ddm(..., variant = "simple")
+
+# Two distant modes in four dimensions. The one with 80% of the mass is smaller in volume by `ratio`.
+two_mode_target <- function(ratio) {
+  sd <- 0.05 * c(1, ratio^(1 / 4))
+  log_density <- function(x, sd) {
+    narrow <- log(0.8) + sum(dnorm(x, 2, sd[[1]], TRUE))
+    wide <- log(0.2) + sum(dnorm(x, -2, sd[[2]], TRUE))
+    max(narrow, wide) + log1p(exp(-abs(narrow - wide)))
+  }
+  list(
+    log_likelihood = function(x, ...) log_density(x, sd),
+    priors = rep(list(prior_normal(0, 3)), 4),
+    log_evidence = log_density(rep(0, 4), sqrt(9 + sd^2))
+  )
+}

@@ -9,20 +9,14 @@ test_that("the default sampler recovers a Gaussian's evidence and posterior", {
   expect_lt(max(abs(apply(result$draws, 2, sd) / target$sd - 1) * sqrt(ess)), 4)
 })
 
-test_that("the default sampler weighs two distant modes", {
-  priors <- rep(list(prior_normal(0, 3)), 4)
-  mixture <- function(x, sd) 0.8 * prod(dnorm(x, 2, sd[[1]])) + 0.2 * prod(dnorm(x, -2, sd[[2]]))
-  log_likelihood <- function(x, ...) {
-    parts <- c(log(0.8) + sum(dnorm(x, 2, 0.05, TRUE)), log(0.2) + sum(dnorm(x, -2, 0.1, TRUE)))
-    max(parts) + log1p(exp(-abs(diff(parts))))
+test_that("the default sampler weighs two distant modes, one 81 times smaller", {
+  target <- two_mode_target(81)
+  for (seed in 1:4) {
+    result <- run_on_function(target$log_likelihood, target$priors, sampler_tempered(), seed)
+    expect_equal(result$problems, 0)
+    expect_lt(abs(result$log_evidence - target$log_evidence), 3 * result$se)
+    expect_lt(abs(mean(result$draws[, 1] > 0) - 0.8), 4 * sqrt(0.16 / 400))
   }
-  result <- run_on_function(log_likelihood, priors, sampler_tempered())
-  expect_equal(result$problems, 0)
-  expect_lt(
-    abs(result$log_evidence - log(mixture(rep(0, 4), sqrt(9 + c(0.05, 0.1)^2)))),
-    3 * result$se
-  )
-  expect_lt(abs(mean(result$draws[, 1] > 0) - 0.8), 4 * sqrt(0.16 / 400))
 })
 
 test_that("prior mass with zero likelihood counts against the evidence", {
@@ -79,10 +73,7 @@ test_that("TIDE converges to the trapezoid rule on the true power posteriors", {
   trapezoid <- sum(diff(beta) * (expected[-1] + expected[-20]) / 2)
   result <- run_on_function(target$log_likelihood, target$priors, sampler_tide(20, 500, 4000))
   expect_lt(abs(result$log_evidence - trapezoid), 4 * result$se)
-  expect_lt(
-    abs(result$log_evidence - target$log_evidence),
-    abs(trapezoid - target$log_evidence) + 4 * result$se
-  )
+  expect_lt(abs(result$systematic - abs(trapezoid - target$log_evidence)), 4 * result$se)
 })
 
 test_that("a job saved and restored at every step gives the same result", {
@@ -116,4 +107,40 @@ test_that("R-hat, ESS and Pareto k agree with the posterior and loo packages", {
     psis <- suppressWarnings(loo::psis(log_weight, r_eff = 1))
     expect_equal(cpp_importance(log_weight)$pareto_k, psis$diagnostics$pareto_k)
   }
+})
+
+test_that("the Pareto limit is loo's for the number of draws", {
+  limit <- function(n) cpp_importance(qnorm(ppoints(n)))$pareto_limit
+  expect_equal(vapply(c(100, 1000, 10000), limit, 0), c(1 / 2, 2 / 3, 0.7))
+})
+
+test_that("the unseen part of a Pareto tail is what its weights fall short by", {
+  # Weights u^(-k) have the mean 1 / (1 - k), and their quantiles stop short of the tail's end.
+  n <- 10000
+  for (k in c(0.3, 0.5, 0.6)) {
+    weight <- (seq_len(n) / n)^-k
+    estimate <- cpp_importance(log(weight))
+    beyond <- integrate(function(u) u^-k - max(weight), 0, 1 / n)$value
+    # The fitted k is within 0.05 of the true one, which moves k / (1 - k) by up to a quarter.
+    expect_lt(abs(log(estimate$unseen / log1p(beyond / mean(weight)))), log(1.25))
+  }
+  expect_equal(cpp_importance(log(ppoints(n)))$unseen, 0)
+})
+
+test_that("what a solver or a simulation leaves is systematic error, not Monte Carlo error", {
+  target <- gaussian_target(2)
+  sampler <- sampler_tempered(ess = 100, effort = 0.25)
+  solver <- function(x, noise, refinement) target$log_likelihood(x) + 0.06 / 2^refinement
+  simulation <- function(x, noise, refinement) {
+    sd <- c(0.4, 0.1)[[refinement + 1]]
+    target$log_likelihood(x) + sd * noise - sd^2 / 2 - c(0.5, 0)[[refinement + 1]]
+  }
+  exact <- run_on_function(solver, target$priors, sampler)
+  expect_equal(c(exact$problems, exact$refinement), c(0, 0))
+  expect_gt(exact$systematic, 0.03 - 1e-9)
+  noisy <- run_on_function(simulation, target$priors, sampler, noisy = TRUE)
+  expect_equal(c(noisy$problems, noisy$refinement), c(0, 0))
+  expect_lt(noisy$se, 0.1)
+  # The two noises differ by an SD of 0.3, and 96 draws are checked.
+  expect_lt(abs(noisy$systematic - 0.5), 4 * 0.3 / sqrt(96))
 })

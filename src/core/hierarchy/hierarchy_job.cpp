@@ -65,9 +65,11 @@ class HierarchyJob final : public Job {
   void report(Record& result) const override {
     const ImportanceEstimate estimate(log_weight_);
     result.put("log_evidence", estimate.log_mean);
-    result.put("se", std::hypot(estimate.se, solver_error_));
+    result.put("se", estimate.se);
+    result.put("systematic", estimate.unseen + solver_error_);
     result.put("problems", problems_);
     result.put("pareto_k", estimate.pareto_k);
+    result.put("pareto_limit", estimate.pareto_limit);
     result.put("evaluations", evaluations_);
     result.put("chains", kChains);
     result.put("population", population_draws().transpose());
@@ -207,7 +209,8 @@ class HierarchyJob final : public Job {
     for (int i = 0; i < hierarchy_.size(); ++i) {
       Target& target = hierarchy_.subjects[i].target;
       const SolverError error(target, draws_[i], threads);
-      solver_error_ += error.mean;
+      solver_error_ += error.size();
+      if (!refine) problems_ |= error.problems(goals_.se);
       if (!refine || !error.matters() || target.refinement == target.likelihood->finest()) continue;
       ++target.refinement;
       for (HierarchyChain& chain : chains_)
@@ -271,7 +274,7 @@ class HierarchyJob final : public Job {
     evaluations_ += double(kChains) * particles * hierarchy_.size();
     if (drawn < least) return;
     const ImportanceEstimate estimate(log_weight_);
-    const bool precise = std::hypot(estimate.se, solver_error_) <= goals_.se;
+    const bool precise = estimate.se <= goals_.se;
     const bool settled = precise && estimate.light_tailed();
     if (!settled && drawn < least << (goals_.rounds - 1)) return;
     problems_ |= (precise ? 0 : kImprecise) | (estimate.light_tailed() ? 0 : kHeavyTails);

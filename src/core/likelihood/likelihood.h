@@ -10,12 +10,13 @@ class Likelihood {
   virtual ~Likelihood() = default;
 
   // The log-likelihood: finite or minus infinity, and a function of its arguments alone. `key`
-  // seeds a noisy likelihood; `refinement` raises an exact one's resolution.
+  // seeds a noisy likelihood; `refinement` raises an exact one's resolution. At a `refinement` of 1
+  // a noisy one simulates many more trials, which serves only to measure its bias.
   virtual double operator()(const double* parameters, Key key, int refinement) const = 0;
 
   virtual bool noisy() const = 0;
   virtual bool thread_safe() const = 0;
-  // The highest refinement that makes a difference.
+  // The highest refinement that a sampler may move to.
   virtual int finest() const = 0;
 
   int usable(int threads) const { return thread_safe() ? threads : 1; }

@@ -2,12 +2,13 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/parallel.h"
 #include "core/sampling/diagnostics.h"
 #include "core/sampling/target.h"
 
 namespace tiderace {
 namespace {
+
+constexpr double kMostParetoShape = 0.7;
 
 // Eigen's own exp() clamps its argument, so it would give a weight to minus infinity.
 Vector exponential(const Vector& x, double shift) {
@@ -159,27 +160,15 @@ ImportanceEstimate::ImportanceEstimate(const Vector& log_weight)
   const double n = double(weight.size());
   ess = effective_size(weight);
   se = std::isfinite(log_mean) ? standard_deviation(weight) * std::sqrt(n) : kInfinity;
+  pareto_limit = std::min(1 - 1 / std::log10(n), kMostParetoShape);
   std::vector<double> sorted(weight.data(), weight.data() + weight.size());
   std::sort(sorted.begin(), sorted.end());
   const int tail = int(std::ceil(std::min(0.2 * n, 3 * std::sqrt(n))));
   const Eigen::Map<const Vector> heaviest(&sorted[sorted.size() - tail - 1], tail + 1);
   pareto_k = pareto_shape(heaviest.tail(tail).array() - heaviest[0]);
-}
-
-SolverError::SolverError(const Target& target, const Points& draws, int threads) {
-  if (target.likelihood->finest() == 0) return;
-  // At the finest level, the step up from the one before stands in for the error.
-  Target other = target;
-  const int direction = target.refinement < target.likelihood->finest() ? 1 : -1;
-  other.refinement += direction;
-  const Points checked = draws.pick(spaced(draws.size(), 48));
-  Vector change(checked.size());
-  parallel_for(checked.size(), threads, [&](int i) {
-    change[i] = direction * (other.evaluate(checked.score.col(i), 0).log_likelihood -
-                             checked.log_likelihood[i]);
-  });
-  mean = change.mean();
-  sd = standard_deviation(change);
+  // One draw in n exceeds the largest, on average by k / (1 - k) times its size.
+  const double shape = pareto_k > 0 ? std::min(pareto_k, kMostParetoShape) : 0;
+  unseen = std::log1p(heaviest[tail] * shape / (1 - shape));
 }
 
 }  // namespace tiderace

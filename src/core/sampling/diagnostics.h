@@ -44,12 +44,16 @@ struct ImportanceEstimate {
   double log_mean = 0;
   double se = 0;
   double ess = 0;
-  double pareto_k = 0;  // shape of the weights' tail; above 0.7, `se` cannot be trusted
+  double pareto_k = 0;      // shape of the weights' tail; above the limit, `se` cannot be trusted
+  double pareto_limit = 0;  // lower for fewer draws, as in the loo package
+  // The nats that this tail holds beyond the largest weight drawn. A sampler that stops once its
+  // weights look good has seldom drawn from there, so all its runs fall short alike.
+  double unseen = 0;
 
   ImportanceEstimate() = default;
   explicit ImportanceEstimate(const Vector& log_weight);
 
-  bool light_tailed() const { return pareto_k < 0.7; }
+  bool light_tailed() const { return pareto_k < pareto_limit; }
 };
 
 }  // namespace tiderace

@@ -72,6 +72,11 @@ bool Ladder::grow(const Target& target, const Points& guides, double effort, Key
   return ++sweep_ == sweeps_ && rung.beta == 1;
 }
 
+double Ladder::next_beta() const {
+  const Rung& last = rungs_.back();
+  return last.beta + next_step(last.history.log_likelihood, 1 - last.beta);
+}
+
 void Ladder::add_rung(const Target& target, const Points& guides, int walkers, int sweeps,
                       Random& random, int threads) {
   sweep_ = 0;

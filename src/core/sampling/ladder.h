@@ -15,10 +15,16 @@ namespace tiderace {
 
 class Ladder {
  public:
-  // Each returns true when its stage has ended. Any `guides` are posterior draws; a few join each
+  // Each returns true when its stage has ended. Any `guides` are points in modes; a few join each
   // new rung, so that their mode is not lost on the way.
   bool grow(const Target& target, const Points& guides, double effort, Key key, int threads);
   bool sweep(const Target& target, Key key, int threads);
+
+  // While it grows: will the next step add a rung? If so, that comes from newest_draws(), and has
+  // the temperature next_beta().
+  bool between_rungs() const { return !rungs_.empty() && sweep_ == sweeps_; }
+  const Points& newest_draws() const { return rungs_.back().history; }
+  double next_beta() const;
 
   // Roughly a draw at any temperature, from a ladder that has grown but not begun to sweep.
   Point draw(double beta, Random& random) const;

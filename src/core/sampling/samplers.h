@@ -5,12 +5,14 @@
 #include <vector>
 
 #include "core/job.h"
+#include "core/sampling/problems.h"
+#include "core/sampling/solver_error.h"
 #include "core/sampling/target.h"
 
 namespace tiderace {
 
-// Why a result is unreliable, as bits of its "problems". R puts them into words.
-enum Problem { kImprecise = 1, kHeavyTails = 2, kPoorMixing = 4, kDisagreement = 8 };
+// Each reports its log evidence with two errors, in nats: "se", the Monte Carlo error, and
+// "systematic", which further runs would share. Its "problems" are bits of Problem.
 
 struct Goals {
   double se;      // of the log evidence

@@ -115,16 +115,4 @@ struct Target {
   }
 };
 
-// How an exact likelihood at posterior draws changes at the next finer resolution, in nats.
-struct SolverError {
-  double mean = 0;
-  double sd = 0;
-
-  SolverError() = default;
-  SolverError(const Target& target, const Points& draws, int threads);
-
-  // The mean shifts the log evidence; the spread distorts the posterior.
-  bool matters() const { return !(std::abs(mean) < 0.04 && sd < 0.1); }
-};
-
 }  // namespace tiderace

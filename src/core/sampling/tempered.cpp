@@ -6,7 +6,9 @@
 
 #include "core/sampling/importance.h"
 #include "core/sampling/ladder.h"
+#include "core/sampling/policy.h"
 #include "core/sampling/samplers.h"
+#include "core/sampling/summits.h"
 
 namespace tiderace {
 namespace {
@@ -15,7 +17,9 @@ constexpr double kMostRhat = 1.01;
 constexpr int kAdaptations = 3;  // before the estimate may count
 constexpr int kAttempts = 4;     // further ones, in each round
 constexpr int kGuides = 100;
-constexpr double kDecisiveGap = 8;  // nats
+// Importance sampling cannot overshoot by this many nats, so it has met a mode that the ladder
+// lost.
+constexpr double kDecisiveGap = 8;
 constexpr int kMostStoredDraws = 4000;
 
 class TemperedJob final : public Job {
@@ -26,8 +30,7 @@ class TemperedJob final : public Job {
   void step(int threads) override {
     const Key key = derive(key_, steps_++);
     if (stage_ == Stage::kGrow) {
-      if (ladder_.grow(hot_target_, guides_, goals_.effort * (1 << round_), key, threads))
-        start_sweeps(derive(~key, 0), threads);
+      grow(key, threads);
     } else if (stage_ == Stage::kTemper) {
       if (ladder_.sweep(hot_target_, key, threads)) start_importance(derive(~key, 0), threads);
     } else {
@@ -53,6 +56,7 @@ class TemperedJob final : public Job {
     record("problems", problems_);
     record("spent", spent_);
     record("guides", guides_);
+    record("summits", summits_);
     record("ladder", ladder_);
     record("importance", importance_);
   }
@@ -60,14 +64,18 @@ class TemperedJob final : public Job {
   void report(Record& result) const override {
     const ImportanceEstimate estimate = importance_.estimate();
     const Points draws = stored_draws();
+    const double missed = std::max(estimate.unseen, distance_to_discarded(estimate));
     result.put("log_evidence", estimate.log_mean);
-    result.put("se", se(estimate));
-    result.put("problems", problems_);
+    result.put("se", estimate.se);
+    result.put("systematic", missed + solver_error_.size());
+    result.put("problems", problems_ | solver_error_.problems(goals_.se));
     result.put("pareto_k", estimate.pareto_k);
+    result.put("pareto_limit", estimate.pareto_limit);
     result.put("stepping_stone", ladder_.log_evidence() + shift_);
     result.put("stepping_stone_se", ladder_.se());
     result.put("refinement", target_.refinement);
-    result.put("evaluations", spent_ + ladder_.evaluations() + importance_.evaluations());
+    result.put("evaluations",
+               spent_ + summits_.evaluations() + ladder_.evaluations() + importance_.evaluations());
     result.put("chains", Importance::kChains);
     result.put("draws", target_.values(draws.score).transpose());
     result.put("log_likelihood", draws.log_likelihood);
@@ -79,6 +87,20 @@ class TemperedJob final : public Job {
 
   int batch() const {
     return (20 * target_.dimension() + 10 * int(std::pow(target_.dimension(), 2)) + 500) << round_;
+  }
+
+  void grow(Key key, int threads) {
+    const double effort = goals_.effort * (1 << round_);
+    Points guides;
+    if (ladder_.between_rungs()) {
+      guides = summits_.survey(hot_target_, ladder_.newest_draws(), ladder_.next_beta(), effort,
+                               derive(~key, 1), threads);
+      // As many of each kind, so that neither crowds the other out.
+      const int count = guides.size() > 0 ? guides.size() : kGuides;
+      if (guides_.size() > 0) guides.append(guides_.pick(spaced(guides_.size(), count)));
+    }
+    if (ladder_.grow(hot_target_, guides, effort, key, threads))
+      start_sweeps(derive(~key, 0), threads);
   }
 
   void start_sweeps(Key key, int threads) {
@@ -102,25 +124,64 @@ class TemperedJob final : public Job {
 
   void look(Key key, int threads) {
     if (adaptations_ == 1 && refine(threads)) return;
-    if (adaptations_ >= kAdaptations) {
-      const ImportanceEstimate estimate = importance_.estimate();
-      diagnose(estimate);
-      if ((problems_ & ~kDisagreement) == 0 || (outdone() && round_ + 1 < goals_.rounds))
-        return end_round();
-      // More draws help if the proposal is sound; one that has missed a region must learn it.
-      const bool last_attempt = adaptations_ + 1 >= kAdaptations + kAttempts;
-      const int most = 6 * batch() + int(30 * goals_.ess);
-      const double efficiency = estimate.ess / importance_.size();
-      const bool sound = last_attempt
-                             ? efficiency * most > 2 * goals_.ess || round_ + 1 == goals_.rounds
-                             : estimate.light_tailed() && efficiency > 0.12;
-      if (sound && importance_.size() < most) {
+    if (adaptations_ < kAdaptations) return adapt(key, threads);
+    const ImportanceEstimate estimate = importance_.estimate();
+    problems_ = diagnose(estimate);
+    switch (next_action(findings(estimate))) {
+      case Action::kFinish:
+        // Not in refine(), since only settled draws of a noisy likelihood show its bias.
+        if (target_.likelihood->noisy())
+          solver_error_ = SolverError(target_, importance_.draws(), threads);
+        stage_ = Stage::kDone;
+        break;
+      case Action::kDrawMore:
         next_look_ = importance_.size() * 5 / 4;
-        return;
-      }
-      if (last_attempt) return end_round();
-      discard_estimate();
+        break;
+      case Action::kAdapt:
+        discard(estimate);
+        adapt(key, threads);
+        break;
+      case Action::kRegrow:
+        ++round_;
+        discard(estimate);
+        regrow();
+        break;
+      case Action::kStartOver:
+        ++round_;
+        start_over(importance_.draws().pick(spaced(importance_.draws().size(), kGuides)));
+        break;
     }
+  }
+
+  // The problems that more sampling could cure.
+  int diagnose(const ImportanceEstimate& estimate) const {
+    const double gap = std::abs(estimate.log_mean - shift_ - ladder_.log_evidence());
+    const bool agree = ladder_.se() < 1 && gap < 0.2 + 4 * std::hypot(ladder_.se(), estimate.se);
+    const bool hopeless = estimate.ess < 0.5 * goals_.ess;  // spares the sorting
+    const bool mixed =
+        !hopeless && Mixing(target_.values(stored_draws().score), Importance::kChains)
+                         .good(kMostRhat, goals_.ess);
+    // Within twice its own error, an estimate's distance from others is no sign of a mode.
+    const bool settled = distance_to_discarded(estimate) <= std::max(goals_.se, 2 * estimate.se);
+    return (estimate.se <= goals_.se ? 0 : kImprecise) |
+           (estimate.light_tailed() ? 0 : kHeavyTails) | (mixed ? 0 : kPoorMixing) |
+           (agree ? 0 : kDisagreement) | (settled ? 0 : kUnsettled);
+  }
+
+  Findings findings(const ImportanceEstimate& estimate) const {
+    const int most = 6 * batch() + int(30 * goals_.ess);
+    Findings found{};
+    found.problems = problems_;
+    found.outdone = estimate.log_mean > ladder_.log_evidence() + shift_ + kDecisiveGap;
+    found.efficiency = estimate.ess / importance_.size();
+    found.needed = 2 * goals_.ess / most;
+    found.may_draw = importance_.size() < most;
+    found.may_adapt = adaptations_ + 1 < kAdaptations + kAttempts;
+    found.may_regrow = round_ + 1 < goals_.rounds;
+    return found;
+  }
+
+  void adapt(Key key, int threads) {
     importance_.adapt(target_, key, threads);
     next_look_ =
         ++adaptations_ < kAdaptations ? batch() : std::max(2 * batch(), int(10 * goals_.ess));
@@ -128,58 +189,41 @@ class TemperedJob final : public Job {
 
   // Rechecks posterior draws at a finer resolution, and moves to it if they differ.
   bool refine(int threads) {
+    if (target_.likelihood->noisy()) return false;
     const SolverError error(target_, importance_.draws(), threads);
-    solver_error_ = error.mean;
-    if (!error.matters() || target_.refinement == target_.likelihood->finest()) return false;
+    solver_error_ = error;
+    const bool wanted = error.matters() || error.size() > 0.5 * goals_.se;
+    if (!wanted || target_.refinement == target_.likelihood->finest()) return false;
     ++target_.refinement;
-    discarded_.resize(0);
     if (std::abs(error.mean) + error.sd < 1) {
       shift_ += error.mean;
+      discarded_.resize(0);
       importance_.restart(target_);
-      return true;
+    } else {
+      start_over({});  // an error this large may have drawn the ladder to a spurious mode
     }
-    // An error this large may have drawn the ladder to a spurious mode.
-    guides_ = Points();
-    start_over();
     return true;
   }
 
-  void start_over() {
+  void start_over(Points guides) {
+    guides_ = std::move(guides);
+    discarded_.resize(0);
     spent_ += importance_.evaluations();
     importance_ = Importance();
     regrow();
   }
 
-  // A fresh ladder is an independent search for modes; the importance sampler keeps those it knows.
+  // A fresh ladder is an independent search for modes.
   void regrow() {
-    spent_ += ladder_.evaluations();
+    spent_ += summits_.evaluations() + ladder_.evaluations();
+    summits_ = Summits();
     ladder_ = Ladder();
     hot_target_ = target_;
     shift_ = 0;
     stage_ = Stage::kGrow;
   }
 
-  void end_round() {
-    if (problems_ == 0 || ++round_ == goals_.rounds) {
-      stage_ = Stage::kDone;
-      return;
-    }
-    if (outdone()) {
-      guides_ = importance_.draws().pick(spaced(importance_.draws().size(), kGuides));
-      discarded_.resize(0);
-      return start_over();
-    }
-    discard_estimate();
-    regrow();
-  }
-
-  // Importance sampling cannot overshoot by this much, so it has met a mode that the ladder lost.
-  bool outdone() const {
-    return importance_.estimate().log_mean > ladder_.log_evidence() + shift_ + kDecisiveGap;
-  }
-
-  void discard_estimate() {
-    const ImportanceEstimate estimate = importance_.estimate();
+  void discard(const ImportanceEstimate& estimate) {
     if (!(estimate.se <= goals_.se)) return;
     discarded_.conservativeResize(discarded_.size() + 1);
     discarded_[discarded_.size() - 1] = estimate.log_mean;
@@ -187,22 +231,8 @@ class TemperedJob final : public Job {
 
   // Weights say nothing of a minor mode that their proposal has missed. The distance to the
   // estimates from other proposals does.
-  double se(const ImportanceEstimate& estimate) const {
-    const double distance =
-        discarded_.size() == 0 ? 0 : median((discarded_.array() - estimate.log_mean).abs());
-    return std::hypot(std::max(estimate.se, distance), solver_error_);
-  }
-
-  void diagnose(const ImportanceEstimate& estimate) {
-    const double gap = std::abs(estimate.log_mean - shift_ - ladder_.log_evidence());
-    const bool agree = ladder_.se() < 1 && gap < 0.2 + 4 * std::hypot(ladder_.se(), estimate.se);
-    problems_ = (se(estimate) <= goals_.se ? 0 : kImprecise) |
-                (estimate.light_tailed() ? 0 : kHeavyTails) | (agree ? 0 : kDisagreement);
-    const bool hopeless = estimate.ess < 0.5 * goals_.ess;  // spares the sorting
-    if (hopeless || !Mixing(target_.values(stored_draws().score), Importance::kChains)
-                         .good(kMostRhat, goals_.ess)) {
-      problems_ |= kPoorMixing;
-    }
+  double distance_to_discarded(const ImportanceEstimate& estimate) const {
+    return discarded_.size() == 0 ? 0 : median((discarded_.array() - estimate.log_mean).abs());
   }
 
   Points stored_draws() const {
@@ -220,11 +250,12 @@ class TemperedJob final : public Job {
   int adaptations_ = 0;
   int next_look_ = 0;
   double shift_ = 0;  // of the log evidence, from the ladder's resolution to the current one
-  double solver_error_ = 0;
+  SolverError solver_error_;
   Vector discarded_;  // earlier estimates that were precise, but failed another check
   int problems_ = 0;
   double spent_ = 0;  // evaluations in stages that were started afresh
   Points guides_;     // in a mode that an earlier ladder lost
+  Summits summits_;
   Ladder ladder_;
   Importance importance_;
 };

@@ -1,6 +1,7 @@
 // Thermodynamic integration by differential evolution (Evans and Annis, 2019), as Evans and
 // Servant ran it: one chain per temperature on the natural scale, no swaps, the trapezoid rule.
 #include <cmath>
+#include <optional>
 #include <utility>
 
 #include "core/parallel.h"
@@ -14,6 +15,10 @@ namespace {
 constexpr double kJitter = 0.001;
 constexpr int kRecomputeEvery = 5;
 constexpr double kStartingEffort = 0.5;
+constexpr double kTolerance = 1;  // nats, of each systematic error
+constexpr double kMostRhat = 1.05;
+constexpr double kLeastEss = 100;
+constexpr int kMostChecked = 1000;  // draws offered to SolverError
 
 class TideJob final : public Job {
  public:
@@ -27,6 +32,10 @@ class TideJob final : public Job {
   }
 
   void step(int threads) override {
+    if (iteration_ == burn_in_ + iterations_) {
+      solver_error_ = SolverError(target_, posterior_draws(), threads);
+      return;
+    }
     const Key key = derive(key_, steps_++);
     if (position_.size() == 0) {
       if (ladder_.grow(target_, {}, kStartingEffort, key, threads)) start(~key);
@@ -49,7 +58,7 @@ class TideJob final : public Job {
     ++iteration_;
   }
 
-  bool done() const override { return iteration_ == burn_in_ + iterations_; }
+  bool done() const override { return solver_error_.has_value(); }
   bool thread_safe() const override { return target_.likelihood->thread_safe(); }
 
   void fields(Record& record) override {
@@ -83,8 +92,14 @@ class TideJob final : public Job {
     const Mixing mixing(finite ? integral.transpose() : Matrix::Zero(1, iterations_).eval(), 1);
     result.put("log_evidence", log_evidence);
     result.put("se", standard_deviation(integral) / std::sqrt(mixing.ess[0]));
-    result.put("problems", (mixing.good(1.05, 100) ? 0 : kPoorMixing) |
-                               (std::abs(stepping_stone - log_evidence) < 1 ? 0 : kDisagreement));
+    // The stepping-stone estimate from the same draws has no error from the spacing of the rungs.
+    const double trapezoid_bias = finite ? std::abs(stepping_stone - log_evidence) : kInfinity;
+    const SolverError solver_error = solver_error_.value_or(SolverError());
+    result.put("systematic", trapezoid_bias + solver_error.size());
+    result.put("problems", (mixing.good(kMostRhat, kLeastEss) ? 0 : kSlowIntegral) |
+                               (Mixing(draws_, 1).good(kMostRhat, kLeastEss) ? 0 : kPoorMixing) |
+                               (trapezoid_bias < kTolerance ? 0 : kCoarseLadder) |
+                               solver_error.problems(kTolerance));
     result.put("stepping_stone", stepping_stone);
     result.put("refinement", 0);
     result.put("chains", 1);
@@ -98,6 +113,16 @@ class TideJob final : public Job {
 
  private:
   int chains() const { return int(beta_.size()); }
+
+  Points posterior_draws() const {
+    const std::vector<int> kept = spaced(iterations_, kMostChecked);
+    Points draws(target_.dimension(), int(kept.size()));
+    for (int i = 0; i < draws.size(); ++i) {
+      draws.set(i, {target_.scores(draws_.col(kept[i])), trace_(chains() - 1, kept[i]),
+                    Random(derive(~key_, i)).key()});
+    }
+    return draws;
+  }
 
   double evaluate(const Vector& x, Random& random) const {
     const double value = (*target_.likelihood)(x.data(), random.key(), 0);
@@ -156,6 +181,8 @@ class TideJob final : public Job {
   Vector log_likelihood_, accepted_;
   Matrix trace_;  // log-likelihoods: chains in rows, kept iterations in columns
   Matrix draws_;  // of the chain at temperature 1
+  // A function of the fields, which the last step computes. A restored job takes that step again.
+  std::optional<SolverError> solver_error_;
 };
 
 }  // namespace

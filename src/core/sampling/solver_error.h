@@ -1,0 +1,39 @@
+// The error that a likelihood's own approximation puts into the evidence. No further sampling
+// reduces it.
+#pragma once
+
+#include "core/sampling/target.h"
+
+namespace tiderace {
+
+// How the log-likelihood at posterior draws changes, in nats, at an exact likelihood's next
+// resolution, or when a noisy one simulates more trials. Either step removes at least half of the
+// error, so twice the change bounds it, as twice a standard error does.
+struct SolverError {
+  double mean = 0;   // the change in the log evidence
+  double sd = 0;     // over the draws
+  double noise = 0;  // the standard error of `mean`
+  bool simulated = false;
+
+  SolverError() = default;
+  SolverError(const Target& target, const Points& draws, int threads);
+
+  // The part of a result's systematic error.
+  double size() const { return std::hypot(mean, noise); }
+
+  // Is a finer resolution called for? The mean shifts the log evidence, and the spread distorts
+  // the posterior.
+  bool matters() const { return !simulated && !(std::abs(mean) < 0.04 && sd < 0.1); }
+
+  // The Problem, if any, for a result that was to be good to `tolerance` nats.
+  int problems(double tolerance) const;
+
+  void fields(Record& record) {
+    record("mean", mean);
+    record("sd", sd);
+    record("noise", noise);
+    record("simulated", simulated);
+  }
+};
+
+}  // namespace tiderace
