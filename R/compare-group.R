@@ -9,8 +9,8 @@
 #' against the chance that all models are equally frequent.
 #'
 #' @param x A fit from [fit_subjects()], or a table like that of [log_evidence()], with `subject`,
-#'   `model`, `log_evidence` and, optionally, `se` and `reliable`. Subjects who lack the evidence
-#'   of any model are left out, with a warning.
+#'   `model`, `log_evidence` and, optionally, `se`, its part `se_systematic`, and `reliable`.
+#'   Subjects who lack the evidence of any model are left out, with a warning.
 #' @param object The result of `compare_group()`.
 #' @param ... Not used.
 #' @return A tibble with one row a `model`:
@@ -19,7 +19,13 @@
 #' * `exceedance`, the probability that it is the most frequent, and `protected_exceedance`;
 #' * `omnibus_risk`, the probability that all models are equally frequent;
 #' * `log_bf`, its summed log Bayes factor against the best model, with the standard error `se`;
-#' * `reliable`, which is `FALSE` if any run was unreliable or any subject was left out.
+#' * `reliable`, which is `FALSE` if any run was unreliable or any subject was left out;
+#' * `strength`, that of the best model's summed lead over it, as in [bayes_factors()];
+#' * `protected_lower`, its protected exceedance if every model's evidence is wrong by two standard
+#'   errors to its disadvantage, spread over the subjects;
+#' * `se_monte_carlo` and `se_systematic`, the parts of `se`; see [log_evidence()].
+#'
+#' Without `se` in `x`, whatever rests on it is `NA`.
 #' @export
 #' @examples
 #' evidence <- data.frame(
@@ -47,26 +53,63 @@ compare_group <- function(x) {
     )
   }
   log_evidence <- by_subject("log_evidence")[complete, , drop = FALSE]
-  variance <- colSums(by_subject("se")[complete, , drop = FALSE]^2)
-  posterior <- dirichlet_posterior(log_evidence)
+  subject_se <- by_subject("se")[complete, , drop = FALSE]
+  reliable <- all(complete) && isTRUE(all(evidence$reliable))
+  total <- combine_rows(
+    evidence[complete[vctrs::vec_group_id(evidence$subject)], ],
+    "model",
+    sum_evidence
+  )
+  total <- total[match(models, total$model), ]
+  total$reliable <- reliable
+  best <- which.max(total$log_evidence)
+  against <- compare_evidence(total, total[leading_rows(total), ])
+  against[best, c("se", error_parts)] <- 0
+  posterior <- random_effects(log_evidence)
   alpha <- posterior$alpha
-  exceedance <- exceedance_probabilities(alpha)
-  total <- colSums(log_evidence)
-  best <- which.max(total)
   new_summary(
     tibble::tibble(
       model = models,
       frequency = alpha / sum(alpha),
-      exceedance = exceedance,
-      protected_exceedance = (1 - posterior$risk) * exceedance + posterior$risk / length(models),
+      exceedance = posterior$exceedance,
+      protected_exceedance = posterior$protected,
       lower = stats::qbeta(0.025, alpha, sum(alpha) - alpha),
       upper = stats::qbeta(0.975, alpha, sum(alpha) - alpha),
       omnibus_risk = posterior$risk,
-      log_bf = total - total[[best]],
-      se = replace(sqrt(variance + variance[[best]]), best, 0),
-      reliable = all(complete) && isTRUE(all(evidence$reliable))
+      against[c("log_bf", "se", "reliable")],
+      strength = replace(against$strength, seq_along(models) == best | is.na(against$se), NA),
+      protected_lower = pmin(
+        protected_at_worst(log_evidence, subject_se, total$se),
+        posterior$protected
+      ),
+      against[error_parts]
     ),
     "group_comparison"
+  )
+}
+
+# For log evidence with subjects in rows and models in columns.
+random_effects <- function(log_evidence) {
+  posterior <- dirichlet_posterior(log_evidence)
+  exceedance <- exceedance_probabilities(posterior$alpha)
+  protected <- (1 - posterior$risk) * exceedance + posterior$risk / ncol(log_evidence)
+  c(posterior, list(exceedance = exceedance, protected = protected))
+}
+
+# Each model's protected exceedance, after lowering its evidence and raising the others'. A model's
+# total moves by twice its `total_se`, which the subjects share in proportion to their own `se`.
+protected_at_worst <- function(log_evidence, se, total_se) {
+  if (!all(is.finite(se))) {
+    return(NA_real_)
+  }
+  shift <- sweep(se, 2, ifelse(total_se > 0, 2 * total_se / colSums(se), 0), `*`)
+  vapply(
+    seq_along(total_se),
+    function(k) {
+      shift[, k] <- -shift[, k]
+      random_effects(log_evidence + shift)$protected[[k]]
+    },
+    0
   )
 }
 
@@ -92,11 +135,16 @@ group_evidence <- function(x, call = rlang::caller_env()) {
     model = as.character(x[["model"]]),
     log_evidence = x[["log_evidence"]],
     se = as.vector(x[["se"]] %||% NA_real_),
+    se_systematic = as.vector(x[["se_systematic"]] %||% 0),
     reliable = x[["reliable"]] %||% TRUE
   )
   usable_se <- is.numeric(table$se) || all(is.na(table$se))
   problem <- if (!is.numeric(table$log_evidence) || !usable_se) {
     "{.field log_evidence} and {.field se} must be numbers."
+  } else if (any(table$se < 0, na.rm = TRUE)) {
+    "{.field se} cannot be negative."
+  } else if (!is_part_of(table$se_systematic, table$se)) {
+    "{.field se_systematic} must be numbers from 0 to {.field se}, of which it is a part."
   } else if (!is.logical(table$reliable)) {
     "{.field reliable} must be `TRUE` or `FALSE`."
   } else if (anyNA(table$subject) || anyNA(table$model)) {
@@ -109,7 +157,13 @@ group_evidence <- function(x, call = rlang::caller_env()) {
   if (!is.null(problem)) {
     cli::cli_abort(problem, call = call)
   }
+  table$se_monte_carlo <- sqrt(pmax(table$se^2 - table$se_systematic^2, 0))
   table
+}
+
+# A table that was rounded on its way through a file may hold a part a little above its whole.
+is_part_of <- function(part, whole) {
+  (is.numeric(part) || all(is.na(part))) && !any(part < 0 | part > 1.001 * whole, na.rm = TRUE)
 }
 
 # The Dirichlet's counts `alpha`, and the posterior `risk` that the frequencies are all equal.

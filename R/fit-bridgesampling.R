@@ -1,7 +1,8 @@
 #' Methods for the bridgesampling package
 #'
 #' These use each model's log evidence summed over subjects. Their results have no place for an
-#' error, so they warn if the evidence is unreliable; [bayes_factors()] gives standard errors.
+#' error, so they warn if the evidence is unreliable. `bf()` and `post_prob()` also warn if the
+#' best model leads by no more than two standard errors, which [glance()][glance.tiderace_fit] gives.
 #'
 #' @param x,x1,x2 Fits. `bf()` needs two models in all: one fit of two, or two fits of one.
 #' @param ... For `post_prob()`, further fits of the same data.
@@ -22,7 +23,7 @@ NULL
 #' @rdname bridgesampling-methods
 #' @exportS3Method bridgesampling::logml
 logml.tiderace_fit <- function(x, ...) {
-  evidence <- named_evidence(x)
+  evidence <- named_evidence(x, compared = FALSE)
   if (length(evidence) == 1) unname(evidence) else evidence
 }
 
@@ -54,10 +55,19 @@ post_prob.tiderace_fit <- function(x, ..., prior_prob = NULL, model_names = NULL
 
 # nolint end
 
-named_evidence <- function(fit) {
+named_evidence <- function(fit, compared = TRUE) {
   total <- total_evidence(fit)
   if (!all(total$reliable)) {
     cli::cli_warn("The evidence of {.val {total$model[!total$reliable]}} is unreliable.")
+  } else if (compared) {
+    leads <- compare_evidence(total[leading_rows(total), ], total)
+    close <- leads[is.na(leads$winner) & leads$model_1 != leads$model_2, ]
+    if (nrow(close) > 0) {
+      cli::cli_warn(
+        "The lead of {.val {close$model_1[[1]]}} over {.val {close$model_2}} is within two standard
+         errors, so it is inconclusive."
+      )
+    }
   }
   stats::setNames(total$log_evidence, total$model)
 }

@@ -22,7 +22,7 @@ subject_draws <- function(fit, subject, model, derived = FALSE) {
     values = values,
     chains = chains * length(results),
     log_likelihood = stack("log_likelihood")[, 1],
-    reliable = all(vapply(results, `[[`, 0, "problems") == 0)
+    reliable = draws_reliable(results)
   )
 }
 
@@ -48,7 +48,7 @@ population_draws <- function(fit, model, group = NA_character_, derived = FALSE)
     })
     values <- cbind(values, Reduce(`+`, each) / length(each))
   }
-  list(values = values, chains = result$chains, reliable = result$problems == 0)
+  list(values = values, chains = result$chains, reliable = draws_reliable(list(result)))
 }
 
 model_groups <- function(fit, model) fit$populations$group[fit$populations$model == model]

@@ -7,8 +7,9 @@
 #' @inheritParams tidy.tiderace_fit
 #' @return `glance()` returns a tibble with `model`, the numbers of `subjects`, `trials` and free
 #'   `parameters`, the `log_evidence` summed over subjects with its `se`, `reliable`, and the number
-#'   of subjects for whom the model is `best` (`NA` for a hierarchical fit). `summary()` returns a
-#'   list of tibbles.
+#'   of subjects for whom the model is `best`, in that it is the winner of all its
+#'   [bayes_factors()] (`NA` for a hierarchical fit). The two parts of `se` come last; see
+#'   [log_evidence()]. `summary()` returns a list of tibbles.
 #' @export
 #' @examples
 #' one <- subset(ulrich_flanker, subject == 1)
@@ -24,8 +25,13 @@ glance.tiderace_fit <- function(x, ...) {
     subjects = length(fit_subject_ids(x)),
     trials = nrow(x$trials),
     parameters = unname(lengths(lapply(x$designs[total$model], `[[`, "priors"))),
-    total[-1],
-    best = if (is_hierarchical(x)) NA_integer_ else count_winners(log_evidence(x), total$model)
+    total[c("log_evidence", "se", "reliable")],
+    best = if (is_hierarchical(x)) {
+      NA_integer_
+    } else {
+      count_winners(evidence_with_range(x), total$model)
+    },
+    total[error_parts]
   )
 }
 
@@ -63,6 +69,7 @@ print.tiderace_fit <- function(x, ...) {
     shown$best_for <- NULL
   }
   print(shown, row.names = FALSE)
+  cat(undecided_note(table))
   runs <- run_table(x)
   if (!all(runs$reliable)) {
     cat(sprintf(

@@ -5,7 +5,8 @@
 #' @param ... Not used.
 #' @return A tibble with `subject` (`NA` at the group level; see [fit_hierarchical()]), `model`,
 #'   `parameter`, the posterior `mean`, `sd`, `lower` and `upper`, the rank-normalised `rhat` and
-#'   bulk `ess`, and `reliable`. A fit with groups also has `group`.
+#'   bulk `ess`, and `reliable`, which concerns the draws alone (see [diagnostics()]). A fit with
+#'   groups also has `group`.
 #' @export
 #' @examples
 #' one <- subset(ulrich_flanker, subject == 1)

@@ -72,20 +72,3 @@ choose_some <- function(chosen, available, what, call = rlang::caller_env()) {
 
 # as.character() writes the double 100000 as "1e+05", and the integer in full.
 id_text <- function(x) if (is.double(x)) sprintf("%.15g", x) else as.character(x)
-
-warn_unreliable <- function(fit) {
-  results <- (fit$populations %||% fit$jobs)$result
-  problems <- unlist(lapply(results, `[[`, "problems"))
-  if (any(problems > 0)) {
-    cli::cli_warn(
-      c(
-        "{sum(problems > 0)} of {length(results)} run{?s} failed the sampler's checks, and
-       {cli::qty(sum(problems > 0))}{?is/are} marked unreliable.",
-        x = "Found: {describe_problems(Reduce(bitwOr, problems))}.",
-        i = "See {.fn diagnostics}, and {.help samplers} for a longer run."
-      ),
-      class = "tiderace_unreliable"
-    )
-  }
-  fit
-}

@@ -2,9 +2,9 @@
 #'
 #' `"panels"` follows Figure 1 of Evans and Servant (2020). Each subject has a panel with the log
 #' evidence of each model, bars of two standard errors, and a cross for each run if there are
-#' several. Brackets give log Bayes factors in the winner's colour: between all pairs of up to
-#' three models, and otherwise between the best and the next three. With several runs they follow
-#' the conservative rule of [bayes_factors()].
+#' several. Brackets give log Bayes factors in the winner's colour, or in grey if there is no
+#' winner: between all pairs of up to three models, and otherwise between the best and the next
+#' three. With several runs they follow the conservative rule of [bayes_factors()].
 #'
 #' `"overview"` puts all subjects in one panel, and shows each model's log Bayes factor against the
 #' subject's best model, or the log evidence itself if there is one model.
@@ -89,7 +89,13 @@ evidence_panels <- function(evidence, runs, fit) {
     ggplot2::facet_wrap("subject", ncol = columns, scales = "free_y", labeller = strip) +
     ggplot2::scale_x_discrete(drop = FALSE) +
     ggplot2::scale_y_continuous(breaks = few_breaks, expand = ggplot2::expansion(c(0.1, 0.05))) +
-    scale_categories(evidence$model, "Model", guide = if (crowded) "legend" else "none") +
+    scale_categories(
+      evidence$model,
+      "Model",
+      guide = if (crowded) "legend" else "none",
+      breaks = levels(evidence$model),
+      na.value = "grey60"
+    ) +
     (if (crowded) hide_x_labels()) +
     ggplot2::theme(panel.grid.major.x = ggplot2::element_blank()) +
     ggplot2::labs(x = if (!crowded) "Model", y = "Log evidence (nats)")
@@ -100,7 +106,8 @@ evidence_panels <- function(evidence, runs, fit) {
     plot = plot + bracket_layers(brackets, if (columns > 2) 2.5 else 3.3),
     note = c(
       "Brackets: log Bayes factor, in the winner's colour.",
-      if (nrow(runs) > 0) "Each is the winner's lowest run minus the loser's highest.",
+      if (anyNA(brackets$winner)) "Grey: inconclusive.",
+      if (nrow(runs) > 0) "Each is the leader's lowest run minus the other's highest.",
       if (!all(brackets$reliable)) "Dashed, with a question mark: unreliable."
     )
   )
@@ -119,7 +126,8 @@ evidence_brackets <- function(evidence, runs, factors) {
   tables <- lapply(split(factors, factors$subject, drop = TRUE), function(pairs) {
     own <- evidence[evidence$subject == pairs$subject[[1]], ]
     if (length(models) > 3) {
-      pairs <- pairs[pairs$model == own$model[which.max(own$log_evidence)], ]
+      best <- as.character(own$model[which.max(own$log_evidence)])
+      pairs <- pairs[pairs$model_1 == best | pairs$model_2 == best, ]
       pairs <- utils::head(pairs[order(abs(pairs$log_bf)), ], 3)
     }
     pairs <- pairs[order(pairs$right - pairs$left), ]
@@ -167,17 +175,19 @@ evidence_overview <- function(evidence, runs, fit) {
   several <- nlevels(evidence$model) > 1
   many <- nlevels(evidence$subject) > max_panels
   if (several) {
-    ranked <- evidence[order(-evidence$log_evidence), ]
-    best <- function(table) ranked[match(table$subject, ranked$subject), ]
-    runs$log_evidence <- runs$log_evidence - best(runs)$log_evidence
-    winner <- best(evidence)
-    evidence$log_evidence <- evidence$log_evidence - winner$log_evidence
-    evidence$se <- ifelse(evidence$model == winner$model, 0, sqrt(evidence$se^2 + winner$se^2))
-    evidence$reliable <- evidence$reliable & winner$reliable
+    leader <- evidence[leading_rows(evidence, evidence$subject), ]
+    runs$log_evidence <- runs$log_evidence -
+      leader$log_evidence[match(runs$subject, leader$subject)]
+    against <- compare_evidence(evidence, leader)
+    leads <- evidence$model == leader$model
+    evidence$log_evidence <- against$log_bf
+    evidence$se <- ifelse(leads, 0, against$se)
+    evidence$reliable <- against$reliable
+    undecided <- vctrs::vec_unique_count(evidence$subject[!leads & is.na(against$winner)])
   }
   shown <- levels(evidence$subject)
   if (many) {
-    winning <- if (several) winner$model else evidence$model
+    winning <- if (several) leader$model else evidence$model
     shown <- as.character(unique(evidence$subject[order(winning, evidence$log_evidence)]))
   }
   position <- ggplot2::position_dodge(if (many) 0 else 0.6)
@@ -198,5 +208,11 @@ evidence_overview <- function(evidence, runs, fit) {
       x = if (many) sprintf("Subjects (%d), sorted", length(shown)) else "Subject",
       y = if (several) "Log Bayes factor against\nthe best model (nats)" else "Log evidence (nats)"
     )
-  list(plot = plot, note = if (several) "Each subject's best model is at zero.")
+  note <- if (several) {
+    c(
+      "Each subject's best model is at zero.",
+      if (undecided > 0) cli::pluralize("Its lead is inconclusive for {undecided} subject{?s}.")
+    )
+  }
+  list(plot = plot, note = note)
 }

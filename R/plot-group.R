@@ -3,13 +3,12 @@
 autoplot.tiderace_group_comparison <- function(object, ...) {
   rlang::check_dots_empty()
   measures <- in_order(c("Frequency in the population", "Protected exceedance probability"))
-  none <- rep(NA, nrow(object))
   table <- tibble::tibble(
     model = rep(in_order(object$model), 2),
     measure = rep(measures, each = nrow(object)),
     value = c(object$frequency, object$protected_exceedance),
-    lower = c(object$lower, none),
-    upper = c(object$upper, none),
+    lower = c(object$lower, object$protected_lower),
+    upper = c(object$upper, object$protected_exceedance),
     reliable = rep(object$reliable, 2)
   )
   ggplot2::ggplot(table, ggplot2::aes(.data$model, .data$value, colour = .data$model)) +
@@ -26,7 +25,8 @@ autoplot.tiderace_group_comparison <- function(object, ...) {
       x = "Model",
       y = "Probability",
       caption = caption(
-        "Bars: 95% intervals. Dotted line: chance.",
+        "Bars: 95% intervals on the left, and on the right what numerical error could take away.",
+        "Dotted line: chance.",
         sprintf("Probability that all models are equally frequent: %.3f.", object$omnibus_risk[[1]])
       )
     )

@@ -79,6 +79,14 @@ autoplot.tiderace_parameter_recovery <- function(object, ...) {
 #' @export
 autoplot.tiderace_model_recovery <- function(object, ...) {
   data <- tibble::as_tibble(object)
+  if (any(data$undecided > 0)) {
+    rest <- data[!duplicated(data$generating), ]
+    rest$winner <- "(undecided)"
+    rest$count <- rest$undecided
+    rest$proportion <- rest$count /
+      (rest$count + c(rowsum(data$count, data$generating, reorder = FALSE)))
+    data <- vctrs::vec_rbind(data, rest)
+  }
   data$generating <- flag_levels(data$generating, data$reliable)
   ggplot2::ggplot(data, ggplot2::aes(in_order(.data$winner), .data$generating)) +
     ggplot2::geom_tile(ggplot2::aes(fill = .data$proportion), colour = "white") +
@@ -91,7 +99,7 @@ autoplot.tiderace_model_recovery <- function(object, ...) {
     ) +
     ggplot2::scale_y_discrete(limits = rev) +
     ggplot2::coord_equal(expand = FALSE) +
-    ggplot2::labs(x = "Model with the highest evidence", y = "Generating model") +
+    ggplot2::labs(x = "Winning model", y = "Generating model") +
     theme_tiderace() +
     fit_x_labels(data$winner)
 }

@@ -2,7 +2,8 @@
 #'
 #' Simulates subjects from a model, with your own conditions and number of trials, and fits them.
 #' `recover_parameters()` compares the estimates with the true values. `recover_models()` simulates
-#' from each model in turn, fits them all, and counts the winners.
+#' from each model in turn, fits them all, and counts the winners. A winner must win all its
+#' [bayes_factors()], so a subject with a close or unreliable result has none.
 #'
 #' @section Omissions:
 #' Under a `deadline`, the true `omit` is drawn from its prior along with the other parameters. If
@@ -21,8 +22,9 @@
 #' @return `recover_parameters()` returns the table of [tidy()][tidy.tiderace_fit] with the `true`
 #'   value, whether the interval `covered` it, and its `rank`, the share of draws below it; its
 #'   `summary()` has one row a parameter. `recover_models()` returns the confusion matrix in long
-#'   form: `generating`, `winner`, `count`, `proportion`, its `se`, and `reliable`, with every log
-#'   evidence in the attribute `"evidence"`. Both have an `autoplot()`.
+#'   form: `generating`, `winner`, `count`, its `proportion` of all subjects with its `se`,
+#'   `reliable`, and the number of the generating model's subjects who are `undecided`. Every log
+#'   evidence is in the attribute `"evidence"`. Both have an `autoplot()`.
 #' @name recovery
 #' @examples
 #' recovery <- recover_parameters(
@@ -145,23 +147,29 @@ recover_models <- function(
     study$simulate(models[[i]], truth, seed - i)
   })
   evidence <- lapply(stats::setNames(simulated, names(models)), function(trials) {
-    log_evidence(fit_subjects(models, trials, seed = seed, threads = threads, ...))
+    evidence_with_range(fit_subjects(models, trials, seed = seed, threads = threads, ...))
   })
-  confusion <- lapply(evidence, function(table) {
-    count <- count_winners(table, names(models))
-    share <- count / sum(count)
-    tibble::tibble(
-      winner = names(models),
-      count = count,
-      proportion = share,
-      se = sqrt(share * (1 - share) / sum(count)),
-      reliable = all(table$reliable)
-    )
-  })
+  confusion <- lapply(evidence, confusion_rows, names(models))
+  evidence <- vctrs::vec_rbind(!!!evidence, .names_to = "generating")
   tibble::new_tibble(
     vctrs::vec_rbind(!!!confusion, .names_to = "generating"),
-    evidence = vctrs::vec_rbind(!!!evidence, .names_to = "generating"),
+    evidence = evidence[setdiff(names(evidence), c("lowest", "highest"))],
     class = "tiderace_model_recovery"
+  )
+}
+
+# Who won among the subjects that one model generated.
+confusion_rows <- function(evidence, models) {
+  subjects <- vctrs::vec_unique_count(evidence$subject)
+  count <- count_winners(evidence, models)
+  share <- count / subjects
+  tibble::tibble(
+    winner = models,
+    count = count,
+    proportion = share,
+    se = sqrt(share * (1 - share) / subjects),
+    reliable = all(evidence$reliable),
+    undecided = subjects - sum(count)
   )
 }
 

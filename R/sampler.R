@@ -1,27 +1,43 @@
 #' Choose a sampler
 #'
-#' `sampler_tempered()` tempers from the prior to the posterior to find every mode, on an adapted
-#' ladder with differential-evolution moves and non-reversible swaps. It then fits a heavy-tailed
-#' mixture to the posterior, and importance sampling from that gives the log evidence and the
-#' draws. It runs until all of these hold:
+#' `sampler_tempered()` tempers from the prior to the posterior to find the modes, on an adapted
+#' ladder with differential-evolution moves and non-reversible swaps. On the way it keeps the best
+#' point of each separate hill, so that a narrow mode is not lost while it is still rare. It then
+#' fits a heavy-tailed mixture to the posterior, and importance sampling from that gives the log
+#' evidence and the draws. It runs until all of these hold:
 #'
-#' * the standard error of the log evidence is at most `se`;
-#' * the importance weights have a Pareto k below 0.7;
+#' * the Monte Carlo error of the log evidence is at most `se`;
+#' * the `S` importance weights have a Pareto k below `min(1 - 1 / log10(S), 0.7)`, as in loo;
 #' * every parameter has an R-hat below 1.01 and an effective sample size of at least `ess`;
-#' * the ladder's own stepping-stone estimate agrees.
+#' * the ladder's own stepping-stone estimate agrees;
+#' * precise estimates from earlier proposals are, in the median, within `se` of the final one, or
+#'   within twice its Monte Carlo error.
 #'
-#' A mode that the ladder lost, but importance sampling met, guides the next round's ladder.
-#' Where earlier proposals gave other estimates, the standard error is at least their median
-#' distance from the final one. A run that fails after `rounds` rounds stops, and is marked
-#' unreliable wherever it appears.
+#' A mode that the ladder lost, but importance sampling met, guides the next round's ladder. A run
+#' that fails after `rounds` rounds stops, and is marked unreliable; see [diagnostics()].
 #'
 #' `sampler_tide()` is thermodynamic integration by differential evolution as Evans and Servant
 #' (2020) ran it: one chain per temperature, no swaps, a fixed length, and the trapezoid rule. They
-#' do not say where the chains start; here they start from a short annealing run. TIDE's
-#' `se` covers Monte Carlo error only. It is marked unreliable if the integral mixes poorly, or
-#' differs by more than 1 nat from a stepping-stone estimate on the same draws.
+#' do not say where the chains start; here they start from a short annealing run. It is marked
+#' unreliable if the integral or a parameter has an R-hat of 1.05 or more or an effective sample
+#' size under 100, or if the trapezoid rule or the likelihood is off by more than 1 nat.
 #'
-#' @param se Target standard error of the log evidence, in nats.
+#' @section Systematic error:
+#' A run's `se_systematic` (see [log_evidence()]) is the sum of those that apply:
+#'
+#' * **Missed mass.** The evidence that the weights' Pareto tail holds beyond the largest weight
+#'   drawn, or the median distance to the estimates from earlier proposals if that is larger.
+#' * **The solver.** The change in the evidence at the next resolution, from 48 posterior draws.
+#'   The default sampler moves to that resolution if the change matters. A run is unreliable if it
+#'   still matters at the finest, and exceeds `se`.
+#' * **A simulated likelihood.** The change in the evidence with 16 times the simulated trials, from
+#'   96 posterior draws. A run is unreliable if that exceeds both 1 nat and `se`. The time step is
+#'   not varied; [pda_sensitivity()] does that.
+#' * **The trapezoid rule.** TIDE's distance from a stepping-stone estimate on the same draws.
+#'
+#' None of these covers a mode that no run has met.
+#'
+#' @param se Target Monte Carlo error of the log evidence, in nats.
 #' @param ess Target effective sample size of each parameter.
 #' @param rounds The cap. Each round doubles the work of the one before.
 #' @param effort Scales the number of chains that search for modes, and the length of tempering.
@@ -80,16 +96,4 @@ print.tiderace_sampler <- function(x, ...) {
 sampler_job <- function(sampler, likelihood, priors, stream) {
   start <- if (inherits(sampler, "tiderace_tide")) cpp_tide_job else cpp_tempered_job
   start(likelihood, priors, sampler, stream)
-}
-
-# In the order of the core's Problem bits.
-problem_words <- c(
-  "standard error above its target",
-  "heavy-tailed importance weights",
-  "poor mixing",
-  "stepping-stone estimate disagrees"
-)
-
-describe_problems <- function(bits) {
-  toString(problem_words[bitwAnd(bits, 2^(seq_along(problem_words) - 1)) > 0])
 }

@@ -18,8 +18,9 @@
 #' @param model Which models to vary. By default, every one that has the parameters.
 #' @param refit Refit even where reweighting would do?
 #' @return A tibble with the columns of [log_evidence()], the `setting`, and the `change` from the
-#'   original evidence. Rows with the setting `"as fitted"` hold that for every model. It has an
-#'   `autoplot()`.
+#'   original evidence with its error `change_se`. That holds the errors of both fits, or for
+#'   reweighted draws only that of the reweighting. Rows with the setting `"as fitted"` hold the
+#'   original for every model. It has an `autoplot()`.
 #' @name sensitivity
 #' @examples
 #' one <- subset(ulrich_flanker, subject == 1)
@@ -220,6 +221,7 @@ reweighted_evidence <- function(fit, model, call) {
   table <- log_evidence(fit)
   table <- table[table$model == model$name & table$reliable, ]
   usable <- logical(nrow(table))
+  table$change_se <- NA_real_
   for (i in seq_len(nrow(table))) {
     draws <- subject_draws(fit, table$subject[[i]], model$name)
     log_weight <- log_ratio(draws$values)
@@ -227,10 +229,14 @@ reweighted_evidence <- function(fit, model, call) {
     ess <- drop(cpp_mixing(cbind(log_weight), draws$chains)$ess)
     se <- estimate$se * sqrt(max(1, length(log_weight) / ess, na.rm = TRUE))
     usable[[i]] <- isTRUE(
-      estimate$pareto_k < 0.7 && se <= 0.08 && elsewhere < estimate$log_mean + log(100)
+      estimate$pareto_k < estimate$pareto_limit &&
+        se <= 0.08 &&
+        elsewhere < estimate$log_mean + log(100)
     )
     table$log_evidence[[i]] <- table$log_evidence[[i]] + estimate$log_mean
-    table$se[[i]] <- sqrt(table$se[[i]]^2 + se^2)
+    error <- evidence_error(se, estimate$unseen)
+    table[i, names(error)] <- error_of_pair(table[i, ], error)
+    table$change_se[[i]] <- error$se
     table$method[[i]] <- "reweighted"
   }
   table[usable, ]
@@ -238,10 +244,14 @@ reweighted_evidence <- function(fit, model, call) {
 
 new_sensitivity <- function(fit, tables) {
   original <- log_evidence(fit)
-  table <- vctrs::vec_rbind(!!!c(list("as fitted" = original), tables), .names_to = "setting")
+  unchanged <- list("as fitted" = tibble::tibble(original, change_se = 0))
+  table <- vctrs::vec_rbind(!!!c(unchanged, tables), .names_to = "setting")
   keys <- c("subject", "model")
   base <- vctrs::vec_match(table[keys], original[keys])
   table$change <- table$log_evidence - original$log_evidence[base]
-  table <- table[order(base), c(keys, setdiff(names(table), keys))]
+  refitted <- is.na(table$change_se)
+  table$change_se[refitted] <- error_of_pair(table, original[base, ])$se[refitted]
+  last <- c("change", "change_se", error_parts)
+  table <- table[order(base), c(keys, setdiff(names(table), c(keys, last)), last)]
   tibble::new_tibble(table, class = "tiderace_sensitivity")
 }

@@ -20,9 +20,9 @@ A ggplot. Unreliable results have open symbols and dashed brackets.
 \description{
 \code{"panels"} follows Figure 1 of Evans and Servant (2020). Each subject has a panel with the log
 evidence of each model, bars of two standard errors, and a cross for each run if there are
-several. Brackets give log Bayes factors in the winner's colour: between all pairs of up to
-three models, and otherwise between the best and the next three. With several runs they follow
-the conservative rule of \code{\link[=bayes_factors]{bayes_factors()}}.
+several. Brackets give log Bayes factors in the winner's colour, or in grey if there is no
+winner: between all pairs of up to three models, and otherwise between the best and the next
+three. With several runs they follow the conservative rule of \code{\link[=bayes_factors]{bayes_factors()}}.
 }
 \details{
 \code{"overview"} puts all subjects in one panel, and shows each model's log Bayes factor against the

@@ -27,7 +27,8 @@ post_prob.tiderace_fit(x, ..., prior_prob = NULL, model_names = NULL)
 }
 \description{
 These use each model's log evidence summed over subjects. Their results have no place for an
-error, so they warn if the evidence is unreliable; \code{\link[=bayes_factors]{bayes_factors()}} gives standard errors.
+error, so they warn if the evidence is unreliable. \code{bf()} and \code{post_prob()} also warn if the
+best model leads by no more than two standard errors, which \link[=glance.tiderace_fit]{glance()} gives.
 }
 \examples{
 \dontshow{if (requireNamespace("bridgesampling", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -11,8 +11,8 @@ compare_group(x)
 }
 \arguments{
 \item{x}{A fit from \code{\link[=fit_subjects]{fit_subjects()}}, or a table like that of \code{\link[=log_evidence]{log_evidence()}}, with \code{subject},
-\code{model}, \code{log_evidence} and, optionally, \code{se} and \code{reliable}. Subjects who lack the evidence
-of any model are left out, with a warning.}
+\code{model}, \code{log_evidence} and, optionally, \code{se}, its part \code{se_systematic}, and \code{reliable}.
+Subjects who lack the evidence of any model are left out, with a warning.}
 
 \item{object}{The result of \code{compare_group()}.}
 
@@ -25,8 +25,14 @@ A tibble with one row a \code{model}:
 \item \code{exceedance}, the probability that it is the most frequent, and \code{protected_exceedance};
 \item \code{omnibus_risk}, the probability that all models are equally frequent;
 \item \code{log_bf}, its summed log Bayes factor against the best model, with the standard error \code{se};
-\item \code{reliable}, which is \code{FALSE} if any run was unreliable or any subject was left out.
+\item \code{reliable}, which is \code{FALSE} if any run was unreliable or any subject was left out;
+\item \code{strength}, that of the best model's summed lead over it, as in \code{\link[=bayes_factors]{bayes_factors()}};
+\item \code{protected_lower}, its protected exceedance if every model's evidence is wrong by two standard
+errors to its disadvantage, spread over the subjects;
+\item \code{se_monte_carlo} and \code{se_systematic}, the parts of \code{se}; see \code{\link[=log_evidence]{log_evidence()}}.
 }
+
+Without \code{se} in \code{x}, whatever rests on it is \code{NA}.
 }
 \description{
 Summing log evidence over subjects assumes that one model holds for everyone, and lets a single

@@ -19,8 +19,9 @@
 \value{
 \code{glance()} returns a tibble with \code{model}, the numbers of \code{subjects}, \code{trials} and free
 \code{parameters}, the \code{log_evidence} summed over subjects with its \code{se}, \code{reliable}, and the number
-of subjects for whom the model is \code{best} (\code{NA} for a hierarchical fit). \code{summary()} returns a
-list of tibbles.
+of subjects for whom the model is \code{best}, in that it is the winner of all its
+\code{\link[=bayes_factors]{bayes_factors()}} (\code{NA} for a hierarchical fit). The two parts of \code{se} come last; see
+\code{\link[=log_evidence]{log_evidence()}}. \code{summary()} returns a list of tibbles.
 }
 \description{
 \code{glance()} gives one row a model. \code{summary()} adds the subjects' log evidence and, for a

@@ -13,14 +13,29 @@ log_evidence(fit, by_run = FALSE)
 }
 \value{
 A tibble with \code{subject}, \code{model}, \code{log_evidence}, its standard error \code{se}, the \code{method},
-and \code{reliable}, which is \code{FALSE} if a run failed any check; \code{\link[=diagnostics]{diagnostics()}} says which.
+\code{reliable}, \code{se_monte_carlo} and \code{se_systematic}. \code{reliable} is \code{FALSE} if a run failed any
+check; \code{\link[=diagnostics]{diagnostics()}} says which.
 }
 \description{
 The log marginal likelihood of each model for each subject, in nats. Several runs are averaged.
-Their standard error is then the larger of what they report and what their spread shows, and runs
-that disagree beyond their errors are unreliable. A hierarchical fit has one row a model, for
-all subjects and groups together, with \code{subject} \code{NA}.
+A hierarchical fit has one row a model, for all subjects and groups together, with \code{subject}
+\code{NA}.
 }
+\section{Errors}{
+
+\code{se} is the whole numerical error, \code{sqrt(se_monte_carlo^2 + se_systematic^2)}. Expect the true
+value within two of it.\tabular{lll}{
+    \tab \code{se_monte_carlo} \tab \code{se_systematic} \cr
+   Comes from \tab random draws \tab missed mass, the solver, a simulated likelihood, TIDE's ladder \cr
+   Over runs \tab falls as their square root \tab does not fall: it is their root mean square \cr
+   Over subjects, groups and models \tab adds in quadrature \tab adds linearly \cr
+}
+
+
+\link{samplers} says how each is measured. The Monte Carlo error of several runs is the larger of what
+they report and what their spread shows.
+}
+
 \examples{
 one <- subset(ulrich_flanker, subject == 1)
 log_evidence(fit_subjects(model_ddm(variant = "simple"), one, seed = 1, threads = 2))

@@ -84,13 +84,15 @@ that this process may use. Results do not depend on it.}
 \code{recover_parameters()} returns the table of \link[=tidy.tiderace_fit]{tidy()} with the \code{true}
 value, whether the interval \code{covered} it, and its \code{rank}, the share of draws below it; its
 \code{summary()} has one row a parameter. \code{recover_models()} returns the confusion matrix in long
-form: \code{generating}, \code{winner}, \code{count}, \code{proportion}, its \code{se}, and \code{reliable}, with every log
-evidence in the attribute \code{"evidence"}. Both have an \code{autoplot()}.
+form: \code{generating}, \code{winner}, \code{count}, its \code{proportion} of all subjects with its \code{se},
+\code{reliable}, and the number of the generating model's subjects who are \code{undecided}. Every log
+evidence is in the attribute \code{"evidence"}. Both have an \code{autoplot()}.
 }
 \description{
 Simulates subjects from a model, with your own conditions and number of trials, and fits them.
 \code{recover_parameters()} compares the estimates with the true values. \code{recover_models()} simulates
-from each model in turn, fits them all, and counts the winners.
+from each model in turn, fits them all, and counts the winners. A winner must win all its
+\code{\link[=bayes_factors]{bayes_factors()}}, so a subject with a close or unreliable result has none.
 }
 \section{Omissions}{
 

@@ -11,7 +11,7 @@ sampler_tempered(se = 0.1, ess = 400, rounds = 4, effort = 1)
 sampler_tide(chains = 40, burn_in = 2000, iterations = 5000)
 }
 \arguments{
-\item{se}{Target standard error of the log evidence, in nats.}
+\item{se}{Target Monte Carlo error of the log evidence, in nats.}
 
 \item{ess}{Target effective sample size of each parameter.}
 
@@ -27,30 +27,49 @@ sampler_tide(chains = 40, burn_in = 2000, iterations = 5000)
 A sampler, for \code{\link[=fit_subjects]{fit_subjects()}}.
 }
 \description{
-\code{sampler_tempered()} tempers from the prior to the posterior to find every mode, on an adapted
-ladder with differential-evolution moves and non-reversible swaps. It then fits a heavy-tailed
-mixture to the posterior, and importance sampling from that gives the log evidence and the
-draws. It runs until all of these hold:
+\code{sampler_tempered()} tempers from the prior to the posterior to find the modes, on an adapted
+ladder with differential-evolution moves and non-reversible swaps. On the way it keeps the best
+point of each separate hill, so that a narrow mode is not lost while it is still rare. It then
+fits a heavy-tailed mixture to the posterior, and importance sampling from that gives the log
+evidence and the draws. It runs until all of these hold:
 }
 \details{
 \itemize{
-\item the standard error of the log evidence is at most \code{se};
-\item the importance weights have a Pareto k below 0.7;
+\item the Monte Carlo error of the log evidence is at most \code{se};
+\item the \code{S} importance weights have a Pareto k below \code{min(1 - 1 / log10(S), 0.7)}, as in loo;
 \item every parameter has an R-hat below 1.01 and an effective sample size of at least \code{ess};
-\item the ladder's own stepping-stone estimate agrees.
+\item the ladder's own stepping-stone estimate agrees;
+\item precise estimates from earlier proposals are, in the median, within \code{se} of the final one, or
+within twice its Monte Carlo error.
 }
 
-A mode that the ladder lost, but importance sampling met, guides the next round's ladder.
-Where earlier proposals gave other estimates, the standard error is at least their median
-distance from the final one. A run that fails after \code{rounds} rounds stops, and is marked
-unreliable wherever it appears.
+A mode that the ladder lost, but importance sampling met, guides the next round's ladder. A run
+that fails after \code{rounds} rounds stops, and is marked unreliable; see \code{\link[=diagnostics]{diagnostics()}}.
 
 \code{sampler_tide()} is thermodynamic integration by differential evolution as Evans and Servant
 (2020) ran it: one chain per temperature, no swaps, a fixed length, and the trapezoid rule. They
-do not say where the chains start; here they start from a short annealing run. TIDE's
-\code{se} covers Monte Carlo error only. It is marked unreliable if the integral mixes poorly, or
-differs by more than 1 nat from a stepping-stone estimate on the same draws.
+do not say where the chains start; here they start from a short annealing run. It is marked
+unreliable if the integral or a parameter has an R-hat of 1.05 or more or an effective sample
+size under 100, or if the trapezoid rule or the likelihood is off by more than 1 nat.
 }
+\section{Systematic error}{
+
+A run's \code{se_systematic} (see \code{\link[=log_evidence]{log_evidence()}}) is the sum of those that apply:
+\itemize{
+\item \strong{Missed mass.} The evidence that the weights' Pareto tail holds beyond the largest weight
+drawn, or the median distance to the estimates from earlier proposals if that is larger.
+\item \strong{The solver.} The change in the evidence at the next resolution, from 48 posterior draws.
+The default sampler moves to that resolution if the change matters. A run is unreliable if it
+still matters at the finest, and exceeds \code{se}.
+\item \strong{A simulated likelihood.} The change in the evidence with 16 times the simulated trials, from
+96 posterior draws. A run is unreliable if that exceeds both 1 nat and \code{se}. The time step is
+not varied; \code{\link[=pda_sensitivity]{pda_sensitivity()}} does that.
+\item \strong{The trapezoid rule.} TIDE's distance from a stepping-stone estimate on the same draws.
+}
+
+None of these covers a mode that no run has met.
+}
+
 \examples{
 sampler_tempered(se = 0.05)
 sampler_tide()

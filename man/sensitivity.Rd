@@ -65,8 +65,9 @@ Each defaults to the fit's own, or to that of \code{\link[=lik_pda]{lik_pda()}}.
 }
 \value{
 A tibble with the columns of \code{\link[=log_evidence]{log_evidence()}}, the \code{setting}, and the \code{change} from the
-original evidence. Rows with the setting \code{"as fitted"} hold that for every model. It has an
-\code{autoplot()}.
+original evidence with its error \code{change_se}. That holds the errors of both fits, or for
+reweighted draws only that of the reweighting. Rows with the setting \code{"as fitted"} hold the
+original for every model. It has an \code{autoplot()}.
 }
 \description{
 The robustness analyses of Evans and Servant (2020).

@@ -16,7 +16,8 @@
 \value{
 A tibble with \code{subject} (\code{NA} at the group level; see \code{\link[=fit_hierarchical]{fit_hierarchical()}}), \code{model},
 \code{parameter}, the posterior \code{mean}, \code{sd}, \code{lower} and \code{upper}, the rank-normalised \code{rhat} and
-bulk \code{ess}, and \code{reliable}. A fit with groups also has \code{group}.
+bulk \code{ess}, and \code{reliable}, which concerns the draws alone (see \code{\link[=diagnostics]{diagnostics()}}). A fit with
+groups also has \code{group}.
 }
 \description{
 Parameter estimates

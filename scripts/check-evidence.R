@@ -11,46 +11,105 @@ known <- function() {
       helpers$run_on_function(target$log_likelihood, target$priors, samplers[[name]], seed)
     })
     error <- vapply(runs, `[[`, 0, "log_evidence") - target$log_evidence
-    se <- vapply(runs, `[[`, 0, "se")
+    monte_carlo <- vapply(runs, `[[`, 0, "se")
+    systematic <- vapply(runs, `[[`, 0, "systematic")
     data.frame(
       sampler = name,
       runs = 10,
       bias = mean(error),
       sd = sd(error),
-      se = mean(se),
-      within_3_se = sum(abs(error) < 3 * se)
+      se_monte_carlo = mean(monte_carlo),
+      se_systematic = mean(systematic),
+      within_2_se = sum(abs(error) < 2 * sqrt(monte_carlo^2 + systematic^2))
     )
   })
   save_result(do.call(rbind, rows), "known-evidence")
 }
 
-# For each full model, the subjects that took the fewest and the most evaluations.
-seeds <- function() {
-  rows <- list()
-  for (name in names(conflict_models())) {
-    model <- conflict_models()[name]
-    effort <- diagnostics(fit_subjects(model, ulrich_flanker, seed = 1, checkpoint = checkpoint))
-    chosen <- c(easy = which.min(effort$evaluations), hard = which.max(effort$evaluations))
-    for (case in names(chosen)) {
-      trials <- ulrich_flanker[ulrich_flanker$subject == chosen[[case]], ]
-      refit <- function(...) {
-        log_evidence(fit_subjects(model, trials, ..., checkpoint = checkpoint), by_run = TRUE)
-      }
-      runs <- refit(runs = 20, seed = 2)
-      long <- refit(sampler = sampler_tempered(se = 0.05, ess = 4000, effort = 4), seed = 3)
-      rows[[length(rows) + 1]] <- data.frame(
-        model = name,
-        case = case,
-        subject = chosen[[case]],
-        sd = sd(runs$log_evidence),
-        se = mean(runs$se),
-        minus_long_run = mean(runs$log_evidence) - long$log_evidence,
-        long_run_se = long$se,
-        reliable = sum(runs$reliable)
+# How often the default sampler weighs a narrow mode rightly. Missing it costs 1.6 nats.
+modes <- function() {
+  helpers <- test_helpers("helper-targets.R")
+  rows <- Map(
+    function(ratio, runs) {
+      target <- helpers$two_mode_target(ratio)
+      error <- vapply(
+        seq_len(runs),
+        function(seed) {
+          run <- helpers$run_on_function(
+            target$log_likelihood,
+            target$priors,
+            sampler_tempered(),
+            seed
+          )
+          run$log_evidence - target$log_evidence
+        },
+        0
       )
-      save_result(do.call(rbind, rows), "seeds")
-    }
+      data.frame(volume_ratio = ratio, runs = runs, within_0.1 = sum(abs(error) < 0.1))
+    },
+    c(81, 256, 1296),
+    c(40, 20, 20)
+  )
+  save_result(do.call(rbind, rows), "modes")
+}
+
+# For each full model, a participant that takes few evaluations and one that takes many.
+seed_cases <- data.frame(
+  model = rep(c("ssp", "dmc", "dstp"), each = 2),
+  case = c("easy", "hard"),
+  subject = c(4, 15, 9, 4, 16, 7),
+  runs = c(10, 10, 10, 20, 5, 20)
+)
+
+seed_row <- function(case) {
+  trials <- ulrich_flanker[ulrich_flanker$subject == case$subject, ]
+  refit <- function(...) {
+    fit_subjects(conflict_models()[[case$model]], trials, ..., checkpoint = checkpoint)
   }
+  fit <- refit(runs = case$runs, seed = 2)
+  long <- log_evidence(refit(
+    sampler = sampler_tempered(se = 0.05, ess = 4000, effort = 4),
+    seed = 3
+  ))
+  # Among separate sets of this many runs, those whose error bar holds the long run's answer.
+  covered <- function(size) {
+    sets <- split(fit$jobs, (fit$jobs$run - 1) %/% size)
+    each <- do.call(
+      rbind,
+      lapply(sets, function(jobs) log_evidence(replace(fit, "jobs", list(jobs))))
+    )
+    sprintf("%d/%d", sum(abs(each$log_evidence - long$log_evidence) < 2 * each$se), length(sets))
+  }
+  runs <- log_evidence(fit, by_run = TRUE)
+  data.frame(
+    case,
+    reliable = sum(runs$reliable),
+    sd = sd(runs$log_evidence),
+    se_of_one = mean(runs$se),
+    se_of_all = log_evidence(fit)$se,
+    minus_long_run = mean(runs$log_evidence) - long$log_evidence,
+    long_run_se = long$se,
+    covered_by_1 = covered(1),
+    covered_by_5 = covered(5)
+  )
+}
+
+seeds <- function() {
+  rows <- lapply(seq_len(nrow(seed_cases)), function(i) seed_row(seed_cases[i, ]))
+  save_result(do.call(rbind, rows), "seeds")
+}
+
+# Any verdict between two copies of a model is false.
+itself <- function() {
+  model <- model_ssp(variant = "simple")
+  fit <- fit_subjects(list(x = model, y = model), ulrich_flanker, seed = 1, checkpoint = checkpoint)
+  factors <- bayes_factors(fit)
+  table <- data.frame(
+    subjects = nrow(factors),
+    reliable = sum(factors$reliable),
+    inconclusive = sum(factors$strength == "inconclusive")
+  )
+  save_result(table, "itself")
 }
 
 # Simulation-based calibration: with parameters from the prior, their posterior ranks are uniform.
@@ -79,4 +138,4 @@ calibration <- function() {
   save_result(do.call(rbind, rows), "calibration")
 }
 
-run_parts(known = known, seeds = seeds, calibration = calibration)
+run_parts(known = known, modes = modes, seeds = seeds, itself = itself, calibration = calibration)

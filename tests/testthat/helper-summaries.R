@@ -17,7 +17,8 @@ fit_with_draws <- function(models, trials, draws, likelihood = NULL) {
         log_likelihood = seq_len(nrow(values)),
         problems = 0,
         log_evidence = 100 + 3 * sin(index),
-        se = 0.1
+        se = 0.1,
+        systematic = 0
       )
     },
     jobs$subject,
@@ -175,4 +176,35 @@ recorded_fit <- function(kind, n = 100) {
     trials <- quiet_trials(trials, deadline = 0.8)
   }
   fit_with_draws(model, trials, function(subject, model) ddm_values)
+}
+
+# A fit whose runs have the given log evidence, the same for each of its subjects.
+fit_with <- function(
+  ...,
+  se = 1,
+  systematic = 0,
+  problems = 0,
+  subjects = 1,
+  sampler = sampler_tide()
+) {
+  runs <- list(...)
+  jobs <- tibble::tibble(
+    model = rep(names(runs), lengths(runs)),
+    run = sequence(lengths(runs)),
+    result = lapply(unname(unlist(runs)), function(x) {
+      if (is.na(x)) {
+        return(list(error = "broke"))
+      }
+      list(log_evidence = x, se = se, systematic = systematic, problems = problems)
+    })
+  )
+  jobs <- tibble::tibble(
+    subject = rep(seq_len(subjects), each = nrow(jobs)),
+    vctrs::vec_rep(jobs, subjects)
+  )
+  models <- lapply(runs, function(x) list())
+  new_fit(
+    list(models = models, designs = models, sampler = sampler, trials = flanker_subjects(1)),
+    jobs
+  )
 }

@@ -58,3 +58,18 @@ test_that("a fit and its table agree, and gaps are reported", {
   expect_error(compare_group(evidence_table(decisive(1:2, 2))[c(1, 1:4), ]), "several rows")
   expect_error(compare_group(ulrich_flanker), "log_evidence")
 })
+
+test_that("errors that subjects share can take away an exceedance", {
+  values <- cbind(rep(2, 40), 0)
+  random <- compare_group(evidence_table(values, se = 0.5))
+  shared <- compare_group(evidence_table(values, se = 0.5, se_systematic = 0.5))
+  expect_equal(random$strength, c(NA, "decisive"))
+  expect_equal(shared$strength, c(NA, "inconclusive"))
+  expect_gt(random$protected_lower[[1]], 0.99)
+  # Two standard errors on each side make the models equal.
+  expect_equal(shared$protected_lower[[1]], 0.5)
+  unknown <- compare_group(evidence_table(values))
+  expect_true(all(is.na(unknown[c("se", "strength", "protected_lower")][2, ])))
+  expect_error(compare_group(evidence_table(values, se = 1, se_systematic = 2)), "a part")
+  expect_error(compare_group(evidence_table(values, se = -1)), "negative")
+})

@@ -49,8 +49,12 @@ trials$age <- ifelse(trials$subject <= 5, "young", "old")
 fit <- fit_hierarchical(simple_ddm(), trials, seed = 1, threads = 2, groups = "age")
 
 test_that("groups get their own populations, and can be contrasted", {
-  expect_named(log_evidence(fit), c("subject", "model", "log_evidence", "se", "method", "reliable"))
+  expect_named(
+    log_evidence(fit),
+    c("subject", "model", "log_evidence", "se", "method", "reliable", error_parts)
+  )
   expect_equal(log_evidence(fit)$log_evidence, sum(diagnostics(fit)$log_evidence))
+  expect_equal(log_evidence(fit)$se_systematic, sum(diagnostics(fit)$se_systematic))
   group <- subset(tidy(fit), is.na(subject))
   expect_true(all(group$rhat < 1.01 & group$ess >= 400 & group$reliable))
   expect_setequal(group$group, c("young", "old"))

@@ -70,17 +70,43 @@ test_that("a subject with no errors fits", {
   )
 })
 
-test_that("a capped run is marked unreliable wherever it appears", {
+test_that("an imprecise evidence is unreliable wherever it appears, and its estimates are not", {
   capped <- sampler_tempered(se = 1e-5, ess = 50, rounds = 1)
   expect_warning(
     short <- fit_subjects(models, flanker_subjects(1), sampler = capped, seed = 1, threads = 2),
     "standard error above its target"
   )
-  for (table in list(log_evidence, bayes_factors, tidy, glance, dic, diagnostics)) {
+  for (table in list(log_evidence, bayes_factors, glance, diagnostics)) {
     expect_false(any(table(short)$reliable))
   }
   expect_output(print(short), "unreliable")
+  expect_true(all(tidy(short)$reliable, dic(short)$reliable))
+  expect_warning(as_draws_df(short, 1, "null"), NA)
+
+  short$jobs$result <- lapply(short$jobs$result, replace, "problems", problem_bits[["unsettled"]])
+  expect_false(any(tidy(short)$reliable, dic(short)$reliable))
   expect_warning(as_draws_df(short, 1, "null"), "unreliable")
+})
+
+test_that("a simulated likelihood's error bar covers its distance from the exact evidence", {
+  model <- simple_ddm(fixed = c(a = 0.07, ter = 0.2))
+  evidence <- function(likelihood) {
+    sampler <- sampler_tempered(ess = 100, effort = 0.25)
+    log_evidence(fit_subjects(
+      model,
+      flanker_subjects(2),
+      likelihood,
+      sampler,
+      seed = 1,
+      threads = 2
+    ))
+  }
+  exact <- evidence(lik_exact())
+  simulated <- suppressWarnings(evidence(lik_pda(1000)))
+  bias <- abs(simulated$log_evidence - exact$log_evidence)
+  expect_gt(bias, 4 * simulated$se_monte_carlo)
+  expect_lt(bias, 2 * simulated$se)
+  expect_lt(simulated$se, 2 * bias)
 })
 
 test_that("fits combine only if data, window and likelihood agree", {

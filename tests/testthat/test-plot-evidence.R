@@ -5,7 +5,9 @@ test_that("panels show each evidence, and each Bayes factor in its winner's colo
   expect_setequal(layers_of(plot, "GeomPoint")[[1]]$y, log_evidence(fit)$log_evidence)
   labels <- layers_of(plot, "GeomText")[[1]]
   expect_equal(labels$label, sprintf("%.1f", abs(factors$log_bf)))
-  expect_equal(labels$colour, category_colours(2)[match(factors$winner, c("ssp", "dmc"))])
+  expect_equal(is.na(factors$winner), c(TRUE, FALSE, FALSE))
+  colours <- c(category_colours(2), "grey60")
+  expect_equal(labels$colour, colours[match(factors$winner, c("ssp", "dmc", NA))])
   expect_false("unreliable" %in% drawn_text(plot))
 })
 

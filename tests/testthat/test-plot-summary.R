@@ -20,7 +20,7 @@ test_that("the layout follows the number of subjects", {
   trials <- flanker_subjects(1:3)
   trials$subject <- rep_len(1:30, nrow(trials))
   fit <- conflict_fit(trials = trials)
-  fit$jobs$result[[1]]$problems <- 1
+  fit$jobs$result[[1]]$problems <- problem_bits[["poor_mixing"]]
   table <- summarise_caf(fit, bins = 2, average = FALSE, nsim = 3, threads = 1)
   expect_true("ssp (unreliable)" %in% drawn_text(autoplot(table)))
   expect_true("Subject 1 (unreliable)" %in% drawn_text(autoplot(subset(table, subject <= 2))))

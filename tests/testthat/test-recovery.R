@@ -80,3 +80,17 @@ test_that("both kinds of recovery fit trials that were recorded as asked", {
     expect_equal(stopped$trials$rt, round(stopped$trials$rt * 20) / 20)
   }
 })
+
+test_that("subjects without a winner are counted and drawn", {
+  evidence <- log_evidence(fit_with(x = 5, y = 0, se = 0.1, subjects = 4))
+  evidence$log_evidence[[1]] <- 0.1
+  evidence$reliable[[4]] <- FALSE
+  rows <- confusion_rows(evidence, c("x", "y"))
+  expect_equal(c(rows$count, rows$proportion, rows$undecided), c(2, 0, 0.5, 0, 2, 2))
+  table <- tibble::new_tibble(
+    tibble::tibble(generating = "x", rows),
+    class = "tiderace_model_recovery"
+  )
+  expect_true("(undecided)" %in% drawn_text(autoplot(table)))
+  expect_equal(layers_of(autoplot(table), "GeomText")[[1]]$label, c(2, 0, 2))
+})

@@ -16,6 +16,10 @@ test_that("reweighting agrees with refitting", {
   expect_equal(reweighted$method, rep("reweighted", 4))
   expect_equal(refitted$method, rep("importance", 4))
   expect_gt(min(reweighted$change), 0.5)
+  original <- log_evidence(fit)
+  expect_true(all(reweighted$se_systematic >= original$se_systematic))
+  expect_true(all(reweighted$change_se > 0 & reweighted$change_se < reweighted$se))
+  expect_true(all(refitted$change_se > pmax(refitted$se, original$se)))
   expect_lt(
     max(
       abs(reweighted$log_evidence - refitted$log_evidence) / sqrt(reweighted$se^2 + refitted$se^2)

@@ -49,7 +49,7 @@ test_that("a factor that varies between subjects gives each subject only their o
 
 test_that("unreliable and failed runs are carried into the table", {
   fit <- conflict_fit()
-  fit$jobs$result[[1]]$problems <- 1
+  fit$jobs$result[[1]]$problems <- problem_bits[["poor_mixing"]]
   fit$jobs$result[[4]] <- list(error = "broke")
   each <- summarise_eli(fit, nsim = 2, threads = 1)
   expect_equal(each$subject[!each$reliable], 1)
