@@ -23,7 +23,8 @@ problem_kinds <- list(
   disagreement = list(
     words = "stepping-stone estimate disagrees",
     draws = TRUE,
-    advice = "A mode may be missing: raise `effort` in sampler_tempered()."
+    advice = "A mode may be missing: raise `effort` in sampler_tempered().",
+    tide = "Raise `chains` in sampler_tide(), or use sampler_tempered()."
   ),
   unsettled = list(
     words = "other proposals gave other estimates",

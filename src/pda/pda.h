@@ -32,14 +32,16 @@ class PdaModel final : public Model {
     }
     Sample sample(*model_, parameters, cell, simulation);
     if (settings_.published) {
-      weigh([&](int r, double rt) { return sample.responded_by(r, rt, delay); }, observed, mass);
+      weigh([&](int r, double rt) { return sample.responded_by(r, rt, delay); }, observed,
+            simulation.n, mass);
       const KernelDensity estimate(std::move(sample), cell.responses, delay, simulation);
       // The kernel is wider than any clock's step.
       score([&](int r, double rt) { return estimate.at(r, rt); }, observed, log_density);
       return;
     }
     const SmoothDensity estimate(sample, cell.responses, delay);
-    weigh([&](int r, double rt) { return estimate.responded_by(r, rt); }, observed, mass);
+    weigh([&](int r, double rt) { return estimate.responded_by(r, rt); }, observed, simulation.n,
+          mass);
     score([&](int r, double rt) { return estimate.around(r, rt, observed.resolution); }, observed,
           log_density);
   }
@@ -81,7 +83,8 @@ class PdaModel final : public Model {
 
   // `responded_by(r, rt)` is the probability of response r by that time.
   template <class Distribution>
-  void weigh(const Distribution& responded_by, const Observations& observed, double* mass) const {
+  static void weigh(const Distribution& responded_by, const Observations& observed, int simulated,
+                    double* mass) {
     for (const Interval& interval : observed.intervals) {
       const auto by = [&](double rt) {
         double total = 0;
@@ -96,8 +99,7 @@ class PdaModel final : public Model {
       }
       // This holds the unfinished trials too. Borrowed trials can lift the total over 1, and like a
       // response, a timeout that was never simulated counts as half a trial.
-      *mass++ =
-          std::max(std::max(by(observed.slowest), 1.0) - by(interval.from), 0.5 / settings_.n);
+      *mass++ = std::max(std::max(by(observed.slowest), 1.0) - by(interval.from), 0.5 / simulated);
     }
   }
 

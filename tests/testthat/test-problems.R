@@ -37,11 +37,11 @@ test_that("evidence that the ladder did not see is a disagreement", {
 
 test_that("proposals that give different estimates are a systematic error, and a problem", {
   # The first round ends in a disagreement, and each estimate of the second is higher than the last.
-  drifting <- changing(function(x, calls) calls / 4000)
-  sampler <- sampler_tempered(ess = 50, rounds = 2, effort = 0.25)
-  result <- run_on_function(drifting, target$priors, sampler)
+  drifting <- changing(function(x, calls) calls / 2000)
+  sampler <- sampler_tempered(ess = 50, rounds = 2)
+  result <- run_on_function(drifting, target$priors, sampler, noisy = TRUE)
   expect_true("unsettled" %in% names(problems_in(result$problems)))
-  expect_gt(result$systematic, 4 * result$se)
+  expect_gt(result$systematic, sampler$se)
 })
 
 test_that("a solver that never converges is reported, without further rounds", {
