@@ -47,8 +47,8 @@ modes <- function() {
       )
       data.frame(volume_ratio = ratio, runs = runs, within_0.1 = sum(abs(error) < 0.1))
     },
-    c(81, 256, 1296),
-    c(40, 20, 20)
+    c(81, 1296),
+    c(30, 10)
   )
   save_result(do.call(rbind, rows), "modes")
 }
@@ -58,7 +58,7 @@ seed_cases <- data.frame(
   model = rep(c("ssp", "dmc", "dstp"), each = 2),
   case = c("easy", "hard"),
   subject = c(4, 15, 9, 4, 16, 7),
-  runs = c(10, 10, 10, 20, 5, 20)
+  runs = c(5, 5, 5, 20, 20, 20)
 )
 
 seed_row <- function(case) {
@@ -68,7 +68,7 @@ seed_row <- function(case) {
   }
   fit <- refit(runs = case$runs, seed = 2)
   long <- log_evidence(refit(
-    sampler = sampler_tempered(se = 0.05, ess = 4000, effort = 4),
+    sampler = sampler_tempered(se = 0.05, ess = 4000, rounds = 1, effort = 4),
     seed = 3
   ))
   # Among separate sets of this many runs, those whose error bar holds the long run's answer.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <vector>
 
 #include "core/parallel.h"
@@ -12,11 +13,12 @@ namespace tiderace {
 namespace {
 
 constexpr int kMostCompared = 1500;  // draws; comparing them costs the square of their number
-constexpr int kCandidates = 16;      // tested for a valley, at an effort of 1
+constexpr int kCandidates = 12;      // of each kind tested for a valley, at an effort of 1
 constexpr int kMostSummits = 4;      // likewise
 // Hills are sought at this multiple of `beta`. While draws still fall on a narrow hill, the prior's
 // slope hides it at their own temperature.
 constexpr double kForesight = 30;
+constexpr double kHopelessDepth = 20;  // nats below the typical draw, where a hill is given up
 
 double height(const Point& point, double beta) {
   return beta * point.log_likelihood + log_standard_normal(point.score);
@@ -56,6 +58,17 @@ struct NearestHigher {
                         .minCoeff(&index[i]);
     }
   }
+
+  // Highest first. In many dimensions the most isolated points are mere outliers, so as many again
+  // are taken from among the highest.
+  std::vector<int> most_isolated(int count) const {
+    std::set<int> chosen;
+    for (const Eigen::Index among : {distance.size(), distance.size() / 8}) {
+      const std::vector<int> order = descending(distance.head(among));
+      chosen.insert(order.begin(), order.begin() + std::min(count, int(order.size())));
+    }
+    return {chosen.begin(), chosen.end()};
+  }
 };
 
 // Greedy steps along differences between draws, which have the posterior's shape.
@@ -81,15 +94,13 @@ Points Summits::survey(const Target& target, const Points& draws, double beta, d
   Points all = draws.pick(spaced(draws.size(), kMostCompared));
   const double typical = median(heights(all, beta));
   if (points_.size() > 0) all.append(points_);
-  const double cold = std::min(1.0, kForesight * beta);
+  const double cold = kForesight * beta;
   all = all.pick(descending(heights(all, cold)));
   if (all.size() == 0) return {};
 
   const Matrix root = lower_root(covariance(draws.score));
   const NearestHigher higher(root.triangularView<Eigen::Lower>().solve(all.score));
-  std::vector<int> candidates = descending(higher.distance);
-  candidates.resize(std::min(candidates.size(), std::size_t(std::ceil(effort * kCandidates))));
-  std::sort(candidates.begin(), candidates.end());
+  const std::vector<int> candidates = higher.most_isolated(int(std::ceil(effort * kCandidates)));
 
   // A candidate is on a hill of its own if the way to the nearest higher point leads down.
   std::vector<char> apart(candidates.size());
@@ -102,7 +113,8 @@ Points Summits::survey(const Target& target, const Points& draws, double beta, d
   evaluations_ += double(candidates.size());
   std::vector<int> tops{0};
   for (std::size_t i = 0; i < candidates.size(); ++i) {
-    if (apart[i] != 0 && double(tops.size()) < std::max(1.0, effort) * kMostSummits)
+    const bool promising = height(all[candidates[i]], beta) > typical - kHopelessDepth;
+    if (apart[i] != 0 && promising && double(tops.size()) < std::max(1.0, effort) * kMostSummits)
       tops.push_back(candidates[i]);
   }
   points_ = all.pick(tops);

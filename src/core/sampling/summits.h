@@ -10,9 +10,9 @@ namespace tiderace {
 
 class Summits {
  public:
-  // Looks for hills of the posterior at temperature `beta`, among the known summits and `draws`
-  // from a slightly hotter one, and climbs them. Returns the summits that stand above the typical
-  // draw, or nothing if only one does.
+  // Looks for hills among the known summits and `draws`, which are from a little hotter than
+  // `beta`, and climbs them. Returns the summits that stand above the typical draw at `beta`, or
+  // nothing if only one does.
   Points survey(const Target& target, const Points& draws, double beta, double effort, Key key,
                 int threads);
 
