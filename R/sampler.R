@@ -31,7 +31,7 @@
 #'   The default sampler moves to that resolution if the change matters. A run is unreliable if it
 #'   still matters at the finest, and exceeds `se`.
 #' * **A simulated likelihood.** The change in the evidence with 16 times the simulated trials, from
-#'   96 posterior draws. A run is unreliable if that exceeds both 1 nat and `se`. The time step is
+#'   64 posterior draws. A run is unreliable if that exceeds both 1 nat and `se`. The time step is
 #'   not varied; [pda_sensitivity()] does that.
 #' * **The trapezoid rule.** TIDE's distance from a stepping-stone estimate on the same draws.
 #'

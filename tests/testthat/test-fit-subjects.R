@@ -89,24 +89,19 @@ test_that("an imprecise evidence is unreliable wherever it appears, and its esti
 })
 
 test_that("a simulated likelihood's error bar covers its distance from the exact evidence", {
-  model <- simple_ddm(fixed = c(a = 0.07, ter = 0.2))
-  evidence <- function(likelihood) {
-    sampler <- sampler_tempered(ess = 100, effort = 0.25)
-    log_evidence(fit_subjects(
-      model,
-      flanker_subjects(2),
-      likelihood,
-      sampler,
-      seed = 1,
-      threads = 2
-    ))
+  model <- simple_ddm(fixed = c(a = 0.06, ter = 0.3))
+  sampler <- sampler_tempered(ess = 50, rounds = 1, effort = 0.25)
+  for (seed in 1:4) {
+    trials <- simulate_trials(model, c(v = 0.25), 100, seed = seed, rt_range = c(0.15, 3))
+    evidence <- function(likelihood) {
+      log_evidence(fit_subjects(model, trials, likelihood, sampler, seed = 1, threads = 2))
+    }
+    simulated <- suppressWarnings(evidence(lik_pda(300)))
+    bias <- abs(simulated$log_evidence - evidence(lik_exact())$log_evidence)
+    expect_gt(bias, 4 * simulated$se_monte_carlo)
+    expect_lt(bias, 2 * simulated$se)
+    expect_lt(simulated$se, 2 * bias)
   }
-  exact <- evidence(lik_exact())
-  simulated <- suppressWarnings(evidence(lik_pda(1000)))
-  bias <- abs(simulated$log_evidence - exact$log_evidence)
-  expect_gt(bias, 4 * simulated$se_monte_carlo)
-  expect_lt(bias, 2 * simulated$se)
-  expect_lt(simulated$se, 2 * bias)
 })
 
 test_that("fits combine only if data, window and likelihood agree", {

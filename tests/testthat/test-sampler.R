@@ -141,6 +141,6 @@ test_that("what a solver or a simulation leaves is systematic error, not Monte C
   noisy <- run_on_function(simulation, target$priors, sampler, noisy = TRUE)
   expect_equal(c(noisy$problems, noisy$refinement), c(0, 0))
   expect_lt(noisy$se, 0.1)
-  # The two noises differ by an SD of 0.3, and 96 draws are checked.
-  expect_lt(abs(noisy$systematic - 0.5), 4 * 0.3 / sqrt(96))
+  # Each of 64 draws sets one fine value against the mean of 8 coarse ones.
+  expect_lt(abs(noisy$systematic - 0.5), 4 * sqrt((0.1^2 + 0.4^2 / 8) / 64))
 })
