@@ -10,15 +10,36 @@ diagnostics(fit)
 \item{fit}{A fit from \code{\link[=fit_subjects]{fit_subjects()}} or \code{\link[=fit_hierarchical]{fit_hierarchical()}}.}
 }
 \value{
-A tibble with one row a run: the columns of \code{\link[=log_evidence]{log_evidence()}}, the \code{stepping_stone}
-estimate that checks it and its standard error, the \code{pareto_k} of the importance weights, the
-solver's final \code{refinement}, the number of likelihood \code{evaluations}, and any \code{problem} in
-words. \link{samplers} gives the checks.
-\code{adequate} says whether the fit passed the \link{adequacy} checks (\code{NA} if they could not run), and
-\code{inadequacy} what they found and what to do.
+A tibble with one row a run, and the columns of \code{\link[=log_evidence]{log_evidence()}}. \link{samplers} gives the
+checks. It also has:
+\itemize{
+\item \code{stepping_stone} and \code{stepping_stone_se}, the estimate that checks the evidence;
+\item \code{pareto_k}, of the importance weights, and the \code{pareto_limit} for their number;
+\item \code{refinement}, the solver's final one, and the number of likelihood \code{evaluations};
+\item any \code{problem} in words, and \code{advice} on it;
+\item \code{draws_reliable}, which stays \code{TRUE} if only the evidence failed;
+\item \code{adequate}, whether the fit passed the \link{adequacy} checks (\code{NA} if they could not run), and
+\code{inadequacy}, what they found and what to do.
+}
 }
 \description{
-Why a run is or is not reliable
+Any problem makes a run's evidence unreliable. Only some put its posterior draws in doubt, and
+with them the estimates of \link[=tidy.tiderace_fit]{tidy()}, the predictions and \code{\link[=dic]{dic()}}.
+}
+\details{
+\tabular{lll}{
+   Problem \tab Draws in doubt? \tab What helps \cr
+   Standard error above its target \tab no \tab more \code{rounds} \cr
+   Heavy-tailed importance weights \tab no \tab more \code{rounds}, or fewer free parameters \cr
+   Poor mixing \tab yes \tab fixing a parameter on a ridge, or a longer run \cr
+   Stepping-stone estimate disagrees \tab yes \tab more \code{effort}, to find a mode \cr
+   Other proposals gave other estimates \tab yes \tab more \code{effort} \cr
+   Runs disagree beyond their errors \tab yes \tab more \code{effort}, or for TIDE more \code{burn_in} \cr
+   The solver has not converged \tab yes \tab priors that exclude extreme values \cr
+   The simulated likelihood is biased \tab yes \tab \code{\link[=lik_exact]{lik_exact()}}, or a larger \code{n} \cr
+   The trapezoid rule is biased (TIDE) \tab no \tab more \code{chains} \cr
+   The integral mixes poorly (TIDE) \tab no \tab more \code{iterations} \cr
+}
 }
 \examples{
 one <- subset(ulrich_flanker, subject == 1)

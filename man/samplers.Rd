@@ -62,7 +62,7 @@ drawn, or the median distance to the estimates from earlier proposals if that is
 The default sampler moves to that resolution if the change matters. A run is unreliable if it
 still matters at the finest, and exceeds \code{se}.
 \item \strong{A simulated likelihood.} The change in the evidence with 16 times the simulated trials, from
-96 posterior draws. A run is unreliable if that exceeds both 1 nat and \code{se}. The time step is
+64 posterior draws. A run is unreliable if that exceeds both 1 nat and \code{se}. The time step is
 not varied; \code{\link[=pda_sensitivity]{pda_sensitivity()}} does that.
 \item \strong{The trapezoid rule.} TIDE's distance from a stepping-stone estimate on the same draws.
 }
