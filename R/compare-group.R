@@ -106,8 +106,8 @@ protected_at_worst <- function(log_evidence, se, total_se) {
   vapply(
     seq_along(total_se),
     function(k) {
-      shift[, k] <- -shift[, k]
-      random_effects(log_evidence + shift)$protected[[k]]
+      against <- ifelse(col(shift) == k, -shift, shift)
+      random_effects(log_evidence + against)$protected[[k]]
     },
     0
   )

@@ -2,7 +2,7 @@
 #'
 #' These use each model's log evidence summed over subjects. Their results have no place for an
 #' error, so they warn if the evidence is unreliable. `bf()` and `post_prob()` also warn if the
-#' best model leads by no more than two standard errors, which [glance()][glance.tiderace_fit] gives.
+#' best model leads by no more than two standard errors; see [log_evidence()].
 #'
 #' @param x,x1,x2 Fits. `bf()` needs two models in all: one fit of two, or two fits of one.
 #' @param ... For `post_prob()`, further fits of the same data.

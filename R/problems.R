@@ -41,8 +41,8 @@ problem_kinds <- list(
   simulation_bias = list(
     words = "the simulated likelihood is biased by over 1 nat",
     draws = TRUE,
-    advice = "More sampling will not help. Use lik_exact() if the model allows it, or else the default
-      preset of lik_pda() with a larger `n`."
+    advice = "More sampling will not help. Use lik_exact() if the model allows it, or else the
+      default preset of lik_pda() with a larger `n`."
   ),
   coarse_ladder = list(
     words = "the trapezoid rule is biased by over 1 nat",

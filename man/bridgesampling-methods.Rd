@@ -28,7 +28,7 @@ post_prob.tiderace_fit(x, ..., prior_prob = NULL, model_names = NULL)
 \description{
 These use each model's log evidence summed over subjects. Their results have no place for an
 error, so they warn if the evidence is unreliable. \code{bf()} and \code{post_prob()} also warn if the
-best model leads by no more than two standard errors, which \link[=glance.tiderace_fit]{glance()} gives.
+best model leads by no more than two standard errors; see \code{\link[=log_evidence]{log_evidence()}}.
 }
 \examples{
 \dontshow{if (requireNamespace("bridgesampling", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -27,7 +27,7 @@ flanker_subjects <- function(subjects) ulrich_flanker[ulrich_flanker$subject %in
 
 simple_ddm <- function(...) model_ddm(..., variant = "simple")
 
-# Two distant modes in four dimensions. The one with 80% of the mass is smaller in volume by `ratio`.
+# Two distant modes in four dimensions. The one with 80% of the mass is `ratio` times smaller.
 two_mode_target <- function(ratio) {
   sd <- 0.05 * c(1, ratio^(1 / 4))
   log_density <- function(x, sd) {
