@@ -36,17 +36,21 @@ format_1_change <- function(task, kind) {
       !published,
     "its solver has changed" = exact && isTRUE(task$model$kernel[["name"]] %in% c("dmc", "dstp")),
     "it kept no record of the model's helpers" = inherits(task$model, "tiderace_custom"),
-    "it did not measure the simulated likelihood's bias" = !exact && !published,
+    "it did not measure the simulated likelihood's bias" = !exact &&
+      (kind == "result" || !published),
     "it was unfinished under a sampler that has changed" = kind == "state" && !tide
   )
   names(which(changes))[1]
 }
 
-# Its error cannot be taken apart, so none of it may shrink with further runs.
+# The default sampler's error cannot be taken apart, so none of it may shrink with further runs.
+# TIDE's left out the bias of the trapezoid rule.
 adopted_result <- function(result, task) {
   result <- migrate_result(result)
   if (inherits(task$sampler, "tiderace_tempered")) {
     result[c("se", "systematic")] <- list(0, result$se)
+  } else {
+    result$systematic <- abs(result$stepping_stone - result$log_evidence)
   }
   result
 }

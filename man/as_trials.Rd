@@ -56,7 +56,7 @@ the unit of \code{rt}, where \code{NA} or \code{Inf} means that a trial had no d
 \item{no_go}{The label in \code{stimulus} whose correct response is to withhold. It needs \code{deadline}.}
 
 \item{resolution}{The step of the RT clock, in seconds; 0 means exact. By default it is read from
-the RTs.}
+each subject's RTs, and a step under 2 ms counts as exact.}
 
 \item{correct_codes}{What the values of \code{correct} or \code{error} mean, where they are not in the
 table below: \code{c(correct = 1, error = 2, none = 3)}. A list can give one meaning several codes.}
@@ -133,7 +133,8 @@ the deadline means a press.
 
 Likelihoods are conditioned on the window that the data were cut to, so cut RTs with \code{rt_range}
 and not with a filter. Calling \code{as_trials()} on a trials table can shorten its window and its
-deadlines, but not extend them.
+deadlines, but not extend them. Where RTs end abruptly inside their window, a fit infers a cut
+and allows for it; see \code{vignette("imperfect")}.
 }
 
 \section{Editing and binding}{

@@ -25,12 +25,10 @@ test_that("what this release would compute alike is reused, and the rest is name
   expect_equal(log_evidence(closed$fit)$se[[1]], stored$closed$log_evidence$se[[1]])
   expect_match(closed$said, "1 of dmc: saved by tiderace 0.1.0, and its solver has changed")
   expect_identical(redone(cases$closed, folder)$said, "")
-  for (name in c("tide", "simulated")) {
-    expect_identical(
-      redone(cases[[name]], folder)$evidence,
-      stored[[name]]$log_evidence$log_evidence
-    )
-  }
+  tide <- redone(cases$tide, folder)
+  expect_identical(tide$evidence, stored$tide$log_evidence$log_evidence)
+  expect_gt(log_evidence(tide$fit)$se_systematic, 0)
+  expect_match(redone(cases$simulated, folder)$said, "bias")
   open <- redone(cases$open, folder)
   expect_match(open$said, "additive")
   expect_match(open$said, "lba: saved by tiderace 0.1.0, and its default priors have changed")
