@@ -41,6 +41,10 @@ response_coding <- function(model, table, call) {
   )
 }
 
+# In a go/no-go task a trial without an RT is a response. Missed go trials are all that tells of its
+# bound, and a free `omit` would explain them away.
+has_timeouts <- function(table) anyNA(table[["rt"]]) && is.null(attr(table, "no_go"))
+
 has_dont_know <- function(trials) {
   if (is.null(trials[["correct"]])) {
     any(trials$response %in% attr(trials, "dont_know"))

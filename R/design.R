@@ -15,7 +15,7 @@ bind_design <- function(model, table, supplied = NULL, call = rlang::caller_env(
   rows <- if (racing) accumulator_rows(cells, coding) else cells
   defaults <- default_values(model)
   # Timeouts free `omit` in a fit. A caller who passes parameters says whether it is one of them.
-  supplied <- supplied %||% if (anyNA(table[["rt"]])) "omit"
+  supplied <- supplied %||% if (has_timeouts(table)) "omit"
   defaults <- c(defaults[setdiff(names(defaults), supplied)], side_default(model, coding, call))
   weights <- settings <- list()
   for (name in names(model$parameters)) {

@@ -7,9 +7,9 @@
 #'
 #' @section Omissions:
 #' Under a `deadline`, the true `omit` is drawn from its prior along with the other parameters. If
-#' you give `parameters`, it is 0 unless it is among them. As with real data, the fit frees `omit`
-#' only if some trial has no response; otherwise the table has no row for it. No interval can reach
-#' a true value of 0, so `covered` and `rank` are then `NA`.
+#' you give `parameters`, or `no_go`, it is 0 unless it is among them. As with real data, the fit
+#' frees `omit` only if some trial timed out; otherwise the table has no row for it. No interval can
+#' reach a true value of 0, so `covered` and `rank` are then `NA`.
 #'
 #' @inheritParams simulate_trials
 #' @inheritParams fit_subjects
@@ -214,7 +214,8 @@ planned_study <- function(
 true_parameters <- function(model, parameters, study, seed, call = rlang::caller_env()) {
   sets <- if (!is.null(parameters)) as_parameter_sets(parameters, call)
   # Timeouts will free `omit` in the fit, and ranks are calibrated only if its truth varies too.
-  omits <- has_deadlines(study$conditions) && (is.null(sets) || "omit" %in% colnames(sets))
+  timeouts <- has_deadlines(study$conditions) && is.null(attr(study$conditions, "no_go"))
+  omits <- timeouts && (is.null(sets) || "omit" %in% colnames(sets))
   design <- bind_design(model, study$conditions, if (omits) "omit", call)
   if (is.null(sets)) {
     return(prior_draws(design$priors, study$subjects, stream_name(seed, model$name, "truth")))

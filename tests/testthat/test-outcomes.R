@@ -177,6 +177,16 @@ test_that("timeouts free `omit`, and a few far beyond the tail do not stretch th
   expect_lt(max(abs(estimates$mean - truth[estimates$parameter]) / estimates$sd), 3.5)
   answered <- model_parameters(simple_ddm(), trials[!is.na(trials$rt), ])
   expect_identical(answered$value[answered$parameter == "omit"], 0)
+  sides <- data.frame(stimulus = c("go", "stop"))
+  withheld <- simulate_trials(
+    simple_ddm(),
+    c(truth, z = 0.5),
+    20,
+    sides,
+    deadline = 1,
+    no_go = "stop"
+  )
+  expect_false(subset(model_parameters(simple_ddm(), withheld), parameter == "omit")$free)
 })
 
 test_that("what a simulation cannot mean is refused", {
