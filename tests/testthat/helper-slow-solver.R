@@ -1,6 +1,7 @@
 # A slow solver for diffusions whose drift is a function of time. It shares no method with the
 # package: the evidence is a random walk on a lattice whose steps have the right first moments,
 # drift variability is a sum over drifts, and two lattices are extrapolated to a spacing of zero.
+# A brief pulse needs short steps, so a lattice can begin finer and double its spacing in stages.
 
 # The mean path of each model at the increasing times `t`, which begin at zero.
 slow_mean_path <- function(family, p, distractor) {
@@ -27,15 +28,25 @@ slow_path_of <- function(drift) {
 
 slow_value <- function(p, name, absent = 0) if (name %in% names(p)) p[[name]] else absent
 
-# Starts as heights above the lower bound, in units of the distance between the bounds.
-slow_starts <- function(p) {
+# Starts as heights above the lower bound, in units of the distance between the bounds, and the
+# shares that lie beyond each bound.
+slow_starts <- function(p, n) {
   shape <- slow_value(p, "beta")
   width <- slow_value(p, "s_z") / (2 * p[["a"]])
-  x <- if (shape + width > 0) (seq_len(20000) - 0.5) / 20000 else 0.5
+  x <- (seq_len(n) - 0.5) / n
   if (shape > 0) {
-    return(list(at = x, weight = proportions(stats::dbeta(x, shape, shape))))
+    return(list(at = x, weight = proportions(stats::dbeta(x, shape, shape)), atom = c(0, 0)))
   }
-  list(at = slow_value(p, "z", 0.5) + width * (x - 0.5), weight = rep(1 / length(x), length(x)))
+  if (width == 0) {
+    return(list(at = slow_value(p, "z", 0.5), weight = 1, atom = c(0, 0)))
+  }
+  ends <- slow_value(p, "z", 0.5) + width * c(-0.5, 0.5)
+  kept <- pmin(pmax(ends, 0), 1)
+  list(
+    at = kept[1] + diff(kept) * x,
+    weight = rep(diff(kept) / width / n, n),
+    atom = abs(kept - ends) / width
+  )
 }
 
 # The chances of moving one point down, staying and moving up, for a mean move of `lean`.
@@ -59,48 +70,89 @@ slow_first_step <- function(at, weight, cells) {
 # Moves every column by a whole number of points. What passes a bound stays on it.
 slow_slide <- function(state, by) {
   size <- nrow(state)
-  target <- pmin(pmax(seq_len(size) + by, 1), size)
+  target <- seq_len(size) + by
+  inside <- target > 1 & target < size
   slid <- 0 * state
-  slid[unique(target), ] <- rowsum(state, target)
+  slid[target[inside], ] <- state[inside, ]
+  slid[1, ] <- colSums(state[target <= 1, , drop = FALSE])
+  slid[size, ] <- colSums(state[target >= size, , drop = FALSE])
   slid
 }
 
-# The mass that leaves in each time step, and at time zero; errors come first.
-slow_passage <- function(p, mean_path, horizon, cells) {
-  spacing <- 2 * p[["a"]] / cells
-  step <- (spacing / 0.1)^2 / 3
+# Takes a step for each mean `rise`, in points, to which each column adds its `own`. Returns the
+# new state, and the mass that left by each bound in each step.
+slow_walk <- function(state, rise, own) {
+  ends <- c(1, nrow(state))
+  columns <- length(own)
+  if (columns > 1) {
+    own <- rep(own, each = nrow(state))
+  }
+  below <- c(length(state), seq_len(length(state) - 1))
+  above <- c(seq_along(state)[-1], 1)
+  mass <- matrix(0, length(rise), 2)
+  for (k in seq_along(rise)) {
+    whole <- round(rise[k])
+    moves <- slow_moves(rise[k] - whole + own)
+    state <- moves[[2]] * state + (moves[[1]] * state)[above] + (moves[[3]] * state)[below]
+    if (whole != 0) {
+      state <- slow_slide(state, whole)
+    }
+    mass[k, ] <- .rowSums(state[ends, ], 2, columns)
+    state[ends, ] <- 0
+  }
+  list(state = state, mass = mass)
+}
+
+# Keeps every second point, each with half the mass of its neighbours.
+slow_coarsen <- function(state) {
+  kept <- seq(1, nrow(state), 2)
+  halves <- state[-kept, , drop = FALSE] / 2
+  state[kept, , drop = FALSE] + rbind(0, halves) + rbind(halves, 0)
+}
+
+# The mass that leaves between the times `edges`, and at time zero; errors come first. `flux` is the
+# density, without the sliver that coarsening moves onto a bound. Before the lattice of `cells` come
+# `stages$count` finer ones, each for `stages$steps` steps.
+slow_passage <- function(p, mean_path, horizon, cells, stages = list(count = 0, steps = 0)) {
   drift_sd <- slow_value(p, "s_v")
   gap <- 1.1 / sqrt(1 + (drift_sd / 0.1)^2 * horizon)
   scores <- if (drift_sd > 0) gap * seq(-floor(6 / gap), floor(6 / gap)) else 0
-  own <- scores * drift_sd * step / spacing
-  # Between close bounds, less than exp(-60) is left after 40 cells^2 steps.
-  steps <- min(ceiling(horizon / step) + 2, 40 * cells^2)
-  rise <- diff(mean_path(step * 0:steps)) / spacing
-  starts <- slow_starts(p)
-  inside <- starts$at > 0 & starts$at < 1
-  state <- vapply(
-    own,
-    function(lean) {
-      slow_first_step(starts$at[inside] * cells + rise[1] + lean, starts$weight[inside], cells)
-    },
-    numeric(cells + 1)
-  )
-  state <- sweep(state, 2, proportions(stats::dnorm(scores)), `*`)
-  own <- rep(own, each = cells + 1)
-  ends <- c(1, cells + 1)
-  below <- c(length(state), seq_len(length(state) - 1))
-  above <- c(seq_along(state)[-1], 1)
-  mass <- matrix(0, steps, 2)
-  for (k in seq_len(steps - 1)) {
-    mass[k, ] <- .rowSums(state[ends, ], 2, length(scores))
-    state[ends, ] <- 0
-    whole <- round(rise[k + 1])
-    moves <- slow_moves(rise[k + 1] - whole + own)
-    state <- moves[[2]] * state + (moves[[1]] * state)[above] + (moves[[3]] * state)[below]
-    if (whole != 0) state <- slow_slide(state, whole)
+  starts <- slow_starts(p, max(20000, 4 * cells * 2^stages$count))
+  edges <- 0
+  mass <- flux <- NULL
+  for (stage in stages$count:0) {
+    size <- cells * 2^stage
+    spacing <- 2 * p[["a"]] / size
+    step <- (spacing / 0.1)^2 / 3
+    now <- edges[length(edges)]
+    # Between close bounds, less than exp(-60) is left after 40 cells^2 steps.
+    steps <- min(ceiling(max(horizon - now, 0) / step) + 2, 40 * size^2)
+    times <- now + step * seq_len(if (stage > 0) min(steps, stages$steps) else steps)
+    rise <- diff(mean_path(c(0, if (now > 0) now, times))) / spacing
+    state <- if (now > 0) {
+      slow_coarsen(state)
+    } else {
+      first <- slow_first_step(starts$at * size + rise[1], starts$weight, size)
+      outer(first, proportions(stats::dnorm(scores)))
+    }
+    lost <- rowSums(state[c(1, size + 1), , drop = FALSE])
+    state[c(1, size + 1), ] <- 0
+    walk <- slow_walk(state, rise[-1], scores * drift_sd * step / spacing)
+    state <- walk$state
+    left <- rbind(if (now == 0) lost, walk$mass, deparse.level = 0)
+    flux <- rbind(flux, left / step)
+    left[1, ] <- left[1, ] + (now > 0) * lost
+    mass <- rbind(mass, left)
+    edges <- c(edges, times)
   }
-  atom <- c(sum(starts$weight[starts$at <= 0]), sum(starts$weight[starts$at >= 1]))
-  list(step = step, mass = mass, atom = atom)
+  list(edges = edges, mass = mass, flux = flux, atom = starts$atom)
+}
+
+# Joins steps into spans of 0.2% of the time, which a normal non-decision time cannot tell apart.
+slow_join <- function(passage) {
+  span <- floor(log(passage$edges[-1]) / 0.002)
+  edges <- passage$edges[c(TRUE, diff(span) > 0, TRUE)]
+  list(edges = edges, mass = unname(rowsum(passage$mass, span)), atom = passage$atom)
 }
 
 # The chance that the non-decision time exceeds x.
@@ -115,23 +167,27 @@ slow_non_decision <- function(p) {
 }
 
 slow_density <- function(passage, p, rt, side) {
-  mass <- passage$mass[, side]
-  edges <- passage$step * seq(0, length(mass))
+  edges <- passage$edges
+  widths <- diff(edges)
   if (slow_value(p, "s_ter") + slow_value(p, "sd_ter") == 0) {
-    log_density <- log(pmax(mass / passage$step, 1e-300))
-    middles <- edges[-1] - passage$step / 2
+    log_density <- log(pmax(passage$flux[, side], 1e-300))
+    middles <- edges[-1] - widths / 2
     return(exp(stats::approx(middles, log_density, rt - p[["ter"]], yleft = -Inf, yright = -Inf)$y))
   }
   exceeds <- slow_non_decision(p)
+  height <- passage$mass[, side] / widths
   times <- unique(rt)
-  density <- vapply(
-    times,
-    function(x) {
-      sum(mass * diff(exceeds(x - edges))) /
-        passage$step +
+  reach <- if (slow_value(p, "sd_ter") > 0) Inf else p[["s_ter"]] / 2
+  first <- findInterval(times - p[["ter"]] - reach, edges, all.inside = TRUE)
+  last <- findInterval(times - p[["ter"]] + reach, edges, all.inside = TRUE)
+  density <- mapply(
+    function(x, first, last) {
+      sum(height[first:last] * diff(exceeds(x - edges[first:(last + 1)]))) +
         passage$atom[side] * (exceeds(x - 1e-7) - exceeds(x + 1e-7)) / 2e-7
     },
-    0
+    times,
+    first,
+    last
   )
   density[match(rt, times)]
 }
@@ -139,15 +195,12 @@ slow_density <- function(passage, p, rt, side) {
 # The chance of a response by time x.
 slow_share_before <- function(passage, p, x) {
   exceeds <- slow_non_decision(p)
-  mass <- rowSums(passage$mass)
-  done <- vapply(
-    (1:32 - 0.5) / 32,
-    function(share) {
-      sum(mass * (1 - exceeds(x - passage$step * (seq_along(mass) - share))))
-    },
-    0
-  )
-  mean(done) + sum(passage$atom) * (1 - exceeds(x))
+  edges <- passage$edges
+  pending <- exceeds(x - edges)
+  changing <- which(diff(pending) != 0)
+  inside <- edges[changing] + outer(diff(edges)[changing], (1:32 - 0.5) / 32)
+  pending <- replace(pending[-1], changing, rowMeans(matrix(exceeds(x - inside), ncol = 32)))
+  sum(rowSums(passage$mass) * (1 - pending)) + sum(passage$atom) * (1 - exceeds(x))
 }
 
 # What each trial of one cell contributes. The attribute `doubt` is the change on halving the
@@ -160,12 +213,17 @@ slow_log_density <- function(
   window = c(0, Inf),
   lapse = 0,
   cells = 32,
-  slowest = max(rt)
+  slowest = max(rt),
+  stages = list(count = 0, steps = 0)
 ) {
   last <- if (is.finite(window[2])) window[2] else slowest
   shortest <- slow_value(p, "lower_ter", p[["ter"]] - slow_value(p, "s_ter") / 2)
-  on_lattice <- function(cells) {
-    passage <- slow_passage(p, mean_path, max(last - shortest, 0.01), cells)
+  on_lattice <- function(fineness) {
+    stages$steps <- stages$steps * fineness^2
+    passage <- slow_passage(p, mean_path, max(last - shortest, 0.01), cells * fineness, stages)
+    if (slow_value(p, "sd_ter") > 0) {
+      passage <- slow_join(passage)
+    }
     density <- numeric(length(rt))
     for (side in unique(correct + 1)) {
       density[correct + 1 == side] <- slow_density(passage, p, rt[correct + 1 == side], side)
@@ -176,8 +234,8 @@ slow_log_density <- function(
     log((1 - lapse) * density + lapse * guess / 2) -
       log((1 - lapse) * inside + lapse)
   }
-  fine <- on_lattice(2 * cells)
-  change <- fine - on_lattice(cells)
+  fine <- on_lattice(2)
+  change <- fine - on_lattice(1)
   structure(fine + change / 3, doubt = change)
 }
 
@@ -220,7 +278,8 @@ expect_matches_slow <- function(
   cells = 32,
   lapse = 0,
   model = NULL,
-  mean_path = NULL
+  mean_path = NULL,
+  ...
 ) {
   correct <- rep(c(TRUE, FALSE), each = length(rt))
   rt <- rep(rt, 2)
@@ -231,7 +290,7 @@ expect_matches_slow <- function(
   if (is.null(mean_path)) {
     mean_path <- slow_mean_path(family, parameters, distractor)
   }
-  slow <- slow_log_density(parameters, mean_path, rt, correct, window, lapse, cells)
+  slow <- slow_log_density(parameters, mean_path, rt, correct, window, lapse, cells, ...)
   ours <- course_log_density(model, parameters, rt, correct, congruency, window)
   allowed <- 1e-3 + 2e-3 * pmax(-slow - 7, 0) + abs(attr(slow, "doubt")) / 3
   testthat::expect_lt(max(abs(ours - slow) / allowed), 1)
@@ -242,6 +301,7 @@ course_prior_draws <- function(model, n) {
     stats::qnorm(stats::runif(n, stats::pnorm(lower, mean, sd)), mean, sd)
   }
   literal <- grepl("literal", model)
+  brief <- grepl("brief", model)
   family <- sub("_.*", "", model)
   own <- switch(
     family,
@@ -251,7 +311,13 @@ course_prior_draws <- function(model, n) {
       v_c = draw(0.3, 0.3, -Inf),
       zeta = if (literal) draw(30, 30) else draw(0.024, 0.024),
       alpha = draw(3, 3, 1),
-      tau = if (literal) draw(100, 100) else draw(0.1, 0.1)
+      tau = if (literal) {
+        draw(100, 100)
+      } else if (brief) {
+        1e-4 * 20^stats::runif(n)
+      } else {
+        draw(0.1, 0.1)
+      }
     )
   )
   variability <- if (grepl("full", model)) {
@@ -273,6 +339,9 @@ course_prior_names <- c(
   "dmc_simple_literal",
   "dmc_full_literal"
 )
+
+# DMC's priors, but with `tau` log-uniform from 0.1 to 2 ms.
+brief_prior_names <- c("dmc_simple_brief", "dmc_full_brief", "dmc_ulrich_brief")
 
 prior_log_likelihoods <- function(name, n, ..., lapse = 0.001, resolution = 0) {
   trials <- structure(
