@@ -26,7 +26,8 @@ class CourseSchedule {
         step_(step),
         published_(published),
         adaptive_(adaptive),
-        varies_(course.varies()) {}
+        varies_(course.varies()),
+        pulse_(course.brief_pulse()) {}
 
   Entry at(int index) {
     if (!varies_) return {step_, course_.base};
@@ -41,6 +42,10 @@ class CourseSchedule {
   static constexpr float kBend = 0.01F;
   static constexpr float kShortest = 2e-4F;
   static constexpr int kProbes = 16;
+  // A brief pulse may take this many steps to its width, which resolves the starts that just
+  // survive its peak. It may rise like a jump, so its steps may double from the first.
+  static constexpr float kStepsToPulse = 50;
+  static constexpr float kFirstStep = 1e-7F;
 
   void add_even_steps() {
     const Real time = (lane_index() + float(entries_.size())) * step_;
@@ -53,6 +58,13 @@ class CourseSchedule {
 
   void add_fitted_step() {
     float length = step_;
+    float shortest = kShortest;
+    if (pulse_.peak > 0) {
+      const float width = std::sqrt(pulse_.duration() * pulse_.decay);
+      shortest = std::min({shortest, width / kStepsToPulse, std::max(float(time_), kFirstStep)});
+      // A longer step could hide the whole pulse between two probes.
+      length = std::min(length, float(time_) + pulse_.duration());
+    }
     float shift[kProbes];
     for (int attempt = 0;; ++attempt) {
       for (int i = 0; i < kProbes; i += kLanes) {
@@ -60,9 +72,9 @@ class CourseSchedule {
         store(course_.shift(fma(share, length, float(time_))) - shift_, shift + i);
       }
       const float excess = bend(shift) / (kBend * kNoise * std::sqrt(length));
-      if (attempt == 5 || !(excess > 1) || length <= kShortest) break;
+      if (attempt == 5 || !(excess > 1) || length <= shortest) break;
       // A smooth course bends as the square of the length, and noise grows as its root.
-      length = std::max(length / std::cbrt(excess * excess), kShortest);
+      length = std::max(length / std::cbrt(excess * excess), shortest);
     }
     entries_.push_back({length, course_.base + shift[kProbes - 1] / length});
     time_ += length;
@@ -82,6 +94,7 @@ class CourseSchedule {
   bool published_;
   bool adaptive_;
   bool varies_;
+  Pulse pulse_;
   double time_ = 0;  // where the fitted steps have reached, and the course's shift there
   float shift_ = 0;
   std::vector<Entry> entries_;
@@ -123,8 +136,9 @@ inline void simulate_course(const Diffusion& diffusion, const Course& course,
   const bool published = simulation.published;
   const float step =
       published ? simulation.step : std::min(simulation.step, longest_step(diffusion));
-  // Within a millisecond no course bends enough to matter.
-  CourseSchedule schedule(course, step, published, !published && simulation.step > 0.001F);
+  // Within a millisecond only a brief pulse bends enough to matter.
+  const bool bends = simulation.step > 0.001F || course.brief_pulse().peak > 0;
+  CourseSchedule schedule(course, step, published, !published && bends);
   CourseStepper stepper(diffusion, schedule);
   run_steps(stepper, simulation, time, response);
 }

@@ -19,7 +19,7 @@ class DmcCourse final : public Course {
       : Course(v_c),
         amplitude_(amplitude),
         power_(std::max(power, 1e-6F)),
-        peak_time_(power_ * std::max(tau, 1e-9F)) {}
+        peak_time_(power_ * std::max(tau, kBriefest)) {}
 
   bool varies() const override { return amplitude_ != 0; }
 
@@ -32,17 +32,20 @@ class DmcCourse final : public Course {
 
   // The usual grid is coarse in the first milliseconds.
   void mark_turns(GridShape& shape) const override {
-    if (peak_time_ < kEarly && peak_time_ > shape.first && power_ > 0.5F) {
+    if (peak_time_ < Pulse::kBrief && peak_time_ > shape.first && power_ > 0.5F) {
       shape.add({0.7F * peak_time_, peak_time_ / std::sqrt(4 * power_), 1});
     }
   }
 
   Pulse brief_pulse() const override {
-    return varies() && peak_time_ < kEarly ? Pulse{peak_time_, peak_time_ / power_} : Pulse{};
+    return varies() && peak_time_ < Pulse::kBrief ? Pulse{peak_time_, peak_time_ / power_}
+                                                  : Pulse{};
   }
 
  private:
-  static constexpr float kEarly = 0.015F;
+  // By now a pulse is at its limit, a jump there and back: in this time the noise moves the
+  // evidence by 3e-5. A briefer one would only exhaust single precision.
+  static constexpr float kBriefest = 1e-7F;
 
   float amplitude_;
   float power_;

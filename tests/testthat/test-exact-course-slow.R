@@ -91,3 +91,18 @@ test_that("a biased start matches the slow solver for either stimulus", {
     }
   }
 })
+
+test_that("trials that crowd just after the longest non-decision time match the slow solver", {
+  # Starts beside a bound give these trials much of their density within microseconds.
+  touching <- c(a = 0.04, ter = 0.3, v = 0.1, s_v = 0, s_z = 0.1, s_ter = 0.01)
+  rt <- 0.305 + c(4, 6, 10, 15, 25) * 1e-5
+  expect_matches_slow("ddm", touching, rt, cells = 64, stages = list(count = 3, steps = 300))
+})
+
+test_that("a burst narrower than the grid's step still has a mass of 1", {
+  burst <- c(a = 0.03977, ter = 0.3595, v_c = -0.074, zeta = 26.49, alpha = 1.922, tau = 13.065)
+  # Every decision is over within 20 ms, so these trials can only be lapses.
+  model <- course_model("dmc", burst, lapse = 0.001)
+  ours <- course_log_density(model, burst, c(0.368, 0.5, 1.2), window = c(0.15, 1.5))
+  expect_lt(max(abs(ours - log(0.001 / (2 * 1.35)))), 1e-3)
+})

@@ -11,6 +11,9 @@ TIDERACE_LANES_BEGIN
 
 // A shift that rises until `peak` and falls back to zero with the time constant `decay`.
 struct Pulse {
+  // Grids and steps that suit a plain diffusion are too coarse for a peak before this time.
+  static constexpr float kBrief = 0.015F;
+
   float duration() const { return std::max(peak, decay); }
 
   float peak = 0;
@@ -33,7 +36,7 @@ class Course {
   virtual Real published_increment(Real t, float step) const { return shift(t + step) - shift(t); }
   // Adds a cluster of nodes wherever the transient changes abruptly.
   virtual void mark_turns(GridShape& /*shape*/) const {}
-  // The whole transient, if it is one pulse that peaks in the first milliseconds. Else all zero.
+  // The whole transient, if it is one pulse that peaks before Pulse::kBrief. Else all zero.
   virtual Pulse brief_pulse() const { return {}; }
 
   float base;

@@ -23,7 +23,7 @@ class CourseSolver {
         refinement_(refinement),
         fineness_(1 + 0.5F * float(refinement)),
         problem_(diffusion, course, shortest_decision(non_decision_, observed),
-                 grid_shape(non_decision_, observed, 1).last, refinement),
+                 grid_shape(non_decision_, observed, 1).last, count_trailing(), refinement),
         shape_(grid_shape(non_decision_, observed, problem_.onset())) {
     std::copy_n(problem_.atom, 2, passage_.atom);
     if (problem_.starts == 0) return;
@@ -43,20 +43,17 @@ class CourseSolver {
       return observe_passage(TimeGrid(shape_, kNodeBlock), passage_, non_decision_, observed_, 0,
                              answers);
     }
-    // A transient that sweeps a range of starts over a bound makes the first milliseconds lumpy.
-    const bool sweeps =
-        problem_.starts > 1 && std::abs(problem_.outlook.jump) > 0.005F && shape_.first < 1e-4F;
-    float step = (sweeps ? 0.35F : 0.7F) / fineness_;
+    float step = (lumpy() ? 0.35F : 0.7F) / fineness_;
     for (int attempt = 0; attempt < 3; ++attempt) {
       const TimeGrid grid(shape_, shape_.nodes_for(step));
-      const auto [excess, sound] = integrate(grid);
+      const auto [excess, sound] = integrate(problem_, grid, passage_);
       if (attempt == 0 && (excess < 1 || !problem_.course.varies()) && !resolved(grid)) {
         step = 0.6F * grid.step;
         continue;
       }
       if (sound || !problem_.course.varies()) return observe(grid, sharp_, answers);
       if (excess < 1) {
-        mend_tails(grid);
+        mend_tails(problem_, grid, passage_);
         return observe(grid, sharp_, answers);
       }
       step = grid.step * std::clamp(0.85F * std::pow(excess, -0.22F), 0.4F, 0.75F);
@@ -69,16 +66,47 @@ class CourseSolver {
 
  private:
   static constexpr float kUnknown = std::numeric_limits<float>::quiet_NaN();
+  // A node's error leaves out what it inherits, which can be several times more just before the
+  // equation fails. So the march takes over at this share of the tolerance.
+  static constexpr float kTrusted = 0.2F;
+  // Every trial is divided by the mass, so an excess of this much costs 300 trials 0.3 nats.
+  static constexpr float kTooMuch = 1.001F;
+  // A node with this much mass marks a burst narrower than a step, whose mass a sum cannot judge.
+  static constexpr float kLump = 0.65F;
+
+  int count_trailing() const {
+    if (!(non_decision_.width > 0) || observed_.resolution > 0) return 0;
+    const float edge = non_decision_.mean + 0.5F * non_decision_.width;
+    const float until = edge + CourseProblem::kWidestMargin * CourseProblem::kWidestMargin;
+    int count = 0;
+    for (int response = 0; response < 2; ++response) {
+      const auto begin = observed_.rt.begin() + observed_.begin[response];
+      const auto end = begin + observed_.count[response];
+      for (auto rt = std::lower_bound(begin, end, edge); rt != end && *rt < until; ++rt) ++count;
+    }
+    return count;
+  }
 
   struct Verdict {
     float excess;  // the largest ratio of a density's error to its tolerance
     bool sound;    // even the far tails have the right logarithm
   };
 
+  // A transient makes the first milliseconds lumpy if it sweeps a range of starts over a bound, or
+  // if it is a brief pulse that still shows, by a hundredth of an SD, when passages begin.
+  bool lumpy() const {
+    const bool jumps = std::abs(problem_.outlook.jump) > 0.005F && shape_.first < 1e-4F;
+    if (problem_.panelled() || (jumps && problem_.starts > 1)) return true;
+    const Pulse pulse = problem_.course.brief_pulse();
+    if (pulse.peak == 0 || pulse.duration() > Pulse::kBrief) return false;
+    const float t = std::max(shape_.first, pulse.peak);
+    return std::abs(problem_.shift(t)[0]) > 0.01F * std::sqrt(t);
+  }
+
   // Solves the Volterra equation. A density may err by a small share of itself or, where it is too
   // low to compete with lapses, by a fixed amount; its logarithm by a small share of itself.
-  Verdict integrate(const TimeGrid& grid) {
-    CourseVolterra(problem_, grid).solve(passage_, error_);
+  Verdict integrate(const CourseProblem& problem, const TimeGrid& grid, Passage& passage) {
+    CourseVolterra(problem, grid).solve(passage, error_);
     Real worst = 0.0F;
     Real worst_tail = 0.0F;
     // Passages this early are a small part of any trial's density, once non-decision time is added.
@@ -86,7 +114,7 @@ class CourseSolver {
     for (int side = 0; side < 2; ++side) {
       for (int i = 0; i < grid.size; i += kLanes) {
         const Real depth =
-            -load(passage_.log_density[side] + i) - log(min(load(grid.time + i) * 30.0F, 1.0F));
+            -load(passage.log_density[side] + i) - log(min(load(grid.time + i) * 30.0F, 1.0F));
         const Real error = load(error_[side] + i);
         const Real share = select(load(grid.time + i) < blurred, 4e-3F, 5e-4F);
         const Real excess = error / (share * (1.0F + exp(depth - 6.0F)));
@@ -117,12 +145,12 @@ class CourseSolver {
 
   // Marks for the march the first node that failed and all after it, since they build on it. When
   // only far tails failed, later nodes that are well above them stand.
-  void discard(const TimeGrid& grid, bool tails_only) {
+  void discard(const TimeGrid& grid, Passage& passage, bool tails_only) {
     for (int side = 0; side < 2; ++side) {
       bool failed = false;
       for (int i = 0; i < grid.size; ++i) {
-        float& value = passage_.log_density[side][i];
-        const bool sound = excess_[side][i] < 1;
+        float& value = passage.log_density[side][i];
+        const bool sound = excess_[side][i] < (tails_only ? 1 : kTrusted);
         failed = failed || !sound;
         if (failed && !(tails_only && sound && value > -10)) value = kUnknown;
       }
@@ -131,17 +159,17 @@ class CourseSolver {
 
   // A quick march finds the logarithm of densities that are too low for the Volterra equation. Its
   // steps can be longer than a whole pulse, so it may move a density only within the known error.
-  void mend_tails(const TimeGrid& grid) {
-    const Passage known = passage_;
-    discard(grid, true);
-    CourseMarch(problem_, grid, fineness_, true).solve(passage_);
+  void mend_tails(const CourseProblem& problem, const TimeGrid& grid, Passage& passage) {
+    const Passage known = passage;
+    discard(grid, passage, true);
+    CourseMarch(problem, grid, fineness_, true).solve(passage);
     for (int side = 0; side < 2; ++side) {
       for (int i = 0; i < grid.size; i += kLanes) {
         const Real value = load(known.log_density[side] + i);
         const Real slack = log_add(value + log(3.0F * load(error_[side] + i) + 1e-6F), -17.0F);
         const Real share = exp(min(slack - value, 0.0F));
         const Real least = select(share < 1.0F, value + log(1.0F - share), kLogZero);
-        float* marched = passage_.log_density[side] + i;
+        float* marched = passage.log_density[side] + i;
         store(clamp(load(marched), least, log_add(value, slack)), marched);
       }
     }
@@ -163,23 +191,40 @@ class CourseSolver {
     return shape_.nodes_for(grid.step / std::clamp(std::pow(roughness, 0.667F), 0.99F, 3.0F));
   }
 
-  // The march cannot take the very short steps that early passages need, so the Volterra equation
-  // keeps those for as long as it holds.
+  // The Volterra equation keeps the early nodes for as long as it holds, since it is the better at
+  // a burst of passages, and the march finds the rest.
   void march(const TimeGrid& grid) {
-    CourseMarch march(problem_, grid, fineness_, false);
-    if (shape_.first < 5 * march.shortest_step()) {
-      integrate(grid);
-      discard(grid, false);
-    } else {
-      for (float* side : passage_.log_density) std::fill_n(side, grid.size, kUnknown);
+    const auto [excess, sound] = integrate(problem_, grid, passage_);
+    if (sound) return;
+    if (excess < 1) return mend_tails(problem_, grid, passage_);
+    discard(grid, passage_, false);
+    if (const auto division = problem_.divide()) return march_apart(grid, *division);
+    CourseMarch(problem_, grid, fineness_, false).solve(passage_);
+  }
+
+  // Densities add up over starts. Those that a brief pulse spares leave the Volterra equation
+  // little to cancel, and the others fill so little of the strip that the march can afford any
+  // step.
+  void march_apart(const TimeGrid& grid, const CourseProblem::Division& division) {
+    const CourseProblem spared(problem_, division.spared);
+    Passage added;
+    if (!integrate(spared, grid, added).sound) mend_tails(spared, grid, added);
+    const Passage known = passage_;
+    CourseMarch(CourseProblem(problem_, division.reached), grid, fineness_, false).solve(passage_);
+    for (int side = 0; side < 2; ++side) {
+      for (int i = 0; i < grid.size; ++i) {
+        float& value = passage_.log_density[side][i];
+        if (std::isnan(known.log_density[side][i]))
+          value = log_add(value, added.log_density[side][i])[0];
+      }
     }
-    march.solve(passage_);
   }
 
   // Only a `doubtful` solution, or one whose mass looks too high, is worth a careful integral.
   void observe(const TimeGrid& grid, bool doubtful, const Answers& answers) {
     const bool edge = problem_.has_edge();
     Real mass = 0.0F;
+    Real lump = 0.0F;
     for (int i = 0; i < grid.size; i += kLanes) {
       const Real t = load(grid.time + i);
       const Real moved = edge ? problem_.shift(t) : 0.0F;
@@ -190,10 +235,14 @@ class CourseSolver {
         // Absurd parameters can exhaust single precision, yet no cell may hold much more than all.
         value = clamp(value, Passage::kLowestLogDensity, 3.0F - log_spacing);
         store(value, passage_.log_density[side] + i);
-        mass += exp(value + log_spacing);
+        const Real cell = exp(value + log_spacing);
+        mass += cell;
+        lump = max(cell, lump);
       }
     }
-    if (doubtful || sum(mass) + passage_.atom[0] + passage_.atom[1] > 1.01F) normalise(grid);
+    if (doubtful || largest(lump) > kLump ||
+        sum(mass) + passage_.atom[0] + passage_.atom[1] > kTooMuch)
+      normalise(grid);
     observe_passage(grid, passage_, non_decision_, observed_, refinement_, answers);
   }
 

@@ -7,9 +7,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
 #include <utility>
 #include <vector>
 
+#include "exact/course/march_plan.h"
 #include "exact/course/problem.h"
 #include "exact/course/step.h"
 #include "exact/passage/passage.h"
@@ -26,7 +28,7 @@ struct Survivors {
     height.resize(stride);
     level.resize(stride, kLogZero);
     share.resize(stride * rows);
-    band.resize(stride / kLanes, {0, rows});
+    band.resize(stride / kLanes, {rows, 0});
   }
 
   float time = 0;
@@ -42,39 +44,17 @@ struct Survivors {
 
 class CourseMarch {
  public:
-  CourseMarch(const CourseProblem& problem, const TimeGrid& grid, float fineness, bool tails_only)
-      : problem_(problem), grid_(grid), rows_(problem.rows()) {
-    // Short steps need many points, so nodes are skipped unless the drift changes quickly there.
-    const auto step_for = [&](float points) {
-      return std::pow(
-          problem.strip.width / (kSpacing * std::min(points * fineness, float(kMaxPoints))), 2.0F);
-    };
-    const float usual = step_for(64);
-    const float least = step_for(tails_only ? 96 : 1024);
-    const float end = problem.overrun().time;
-    for (int i = 0; i < grid.size; i += kLanes) {
-      store(problem.shift(load(grid.time + i)), shift_ + i);
-      store(problem.slope(load(grid.time + i)), slope_ + i);
-    }
-    const NodeValues slopes(slope_, grid.size);
-    for (int i = 0; i < grid.size; i += kLanes) {
-      const Stencil slope = slopes.cells(i);
-      const Real bend = (abs(slope.rise()) + abs(slope.second[0])) / load(grid.spacing + i);
-      const Real step = exp(-0.667F * log(bend * (fineness / 0.1F)));
-      store(select(load(grid.time + i) < end, clamp(step, least, usual), usual), shortest_ + i);
-    }
-    for (int i = grid.size - 2; i >= 0; --i) {
-      shortest_[i] = std::min(
-          shortest_[i], std::max(shortest_[i + 1], 0.5F * (shortest_[i + 1] + grid.spacing[i])));
-    }
+  CourseMarch(const CourseProblem& problem, const TimeGrid& grid, float fineness, bool quick)
+      : problem_(problem),
+        grid_(grid),
+        rows_(problem.rows.count),
+        plan_(problem, grid, fineness, quick) {
     const float range = problem.outermost(0) - problem.outermost(1);
     negligible_ = -13 - (rows_ > 1 ? std::min(30.0F, range * (std::abs(problem.drift) +
                                                               std::sqrt(problem.variance)))
                                    : 0);
     least_share_ = std::exp(negligible_ - 3);
   }
-
-  float shortest_step() const { return shortest_[0]; }
 
   // Replaces the log densities that are NaN.
   void solve(Passage& passage) {
@@ -84,86 +64,96 @@ class CourseMarch {
       --end;
     begin();
     int node = 0;
-    int stop = next_stop(-1);
-    while (stop < grid_.size) {
-      const int after = next_stop(stop);
-      for (; node < grid_.size && grid_.time[node] < grid_.time[stop] + shortest_[stop]; ++node)
+    const std::vector<MarchPlan::Stop>& stops = plan_.stops;
+    for (std::size_t i = 0; i < stops.size(); ++i) {
+      for (; node < grid_.size && grid_.time[node] < stops[i].time + stops[i].shortest; ++node)
         leave(node, passage);
       if (node >= end) return;
-      advance(stop, std::min(after, grid_.size - 1));
-      stop = settled(stop) ? grid_.size : after;
+      advance(stops[i], stops[std::min(i + 1, stops.size() - 1)]);
+      if (settled(stops[i].shift, node)) break;
     }
     for (; node < grid_.size; ++node) leave(node, passage);
   }
 
  private:
-  // Between points, in SDs of a step's noise. The trapezoid rule is then exact to about 1e-6.
-  static constexpr float kSpacing = 1.05F;
-
-  int next_stop(int stop) const {
-    const float ready = stop < 0 ? shortest_[0] : grid_.time[stop] + shortest_[stop];
-    int next = stop + 1;
-    while (next < grid_.size && grid_.time[next] < ready) ++next;
-    return next;
-  }
+  static constexpr int kMaxPoints = MarchPlan::kMaxPoints;
+  // Up to this many points cost little, so they reach past the survivors into the far tails.
+  static constexpr float kCheapPoints = 192;
 
   // True when the transient is over, so that one step reaches every later time.
-  bool settled(int stop) const {
-    for (int node = stop; node < grid_.size; ++node) {
-      if (std::abs(shift_[node] - shift_[stop]) > 1e-5F * problem_.bound) return false;
+  bool settled(float shift, int first) const {
+    for (int node = std::max(first - 1, 0); node < grid_.size; ++node) {
+      if (std::abs(plan_.shift[node] - shift) > 1e-5F * problem_.bound) return false;
     }
     return true;
   }
 
   void begin() {
     now_.resize(problem_.starts, rows_);
-    now_.shift = problem_.outlook.jump;
+    now_.shift = course_shift_ = problem_.outlook.jump;
     for (int k = 0; k < problem_.starts; ++k) {
       now_.height[k] = problem_.bound + problem_.start[k] + problem_.outlook.jump;
       now_.level[k] = problem_.log_share[k];
-      now_.share[problem_.row_of(k) * now_.stride + k] = 1;
+      problem_.rows.divide(k, problem_.start[k], [&](int row, float share) {
+        now_.share[row * now_.stride + k] = share;
+        auto& band = now_.band[k / kLanes];
+        band = {std::min(band.first, row), std::max(band.second, row + 1)};
+      });
     }
   }
 
   // The corners of the broken line are moved off the curve until it errs by zero on average.
-  void advance(int stop, int after) {
-    const float length = grid_.time[stop] - now_.time;
-    const float following = std::max(grid_.time[after] - grid_.time[stop], shortest_[stop]);
-    const float turn = (shift_[after] - shift_[stop]) / following -
-                       (shift_[stop] - (last_stop_ < 0 ? now_.shift : shift_[last_stop_])) / length;
-    const float width = problem_.strip.width;
-    const float wanted = std::max(width / (kSpacing * std::sqrt(std::min(length, following))),
-                                  std::min(2 * std::abs(turn) * width, 128.0F));
-    next_.resize(round_up(int(std::min(wanted + 1, float(kMaxPoints))), kNodeBlock), rows_);
-    next_.time = grid_.time[stop];
-    next_.shift =
-        shift_[stop] - (after > stop ? turn * length * following / (6 * (length + following)) : 0);
+  void advance(const MarchPlan::Stop& stop, const MarchPlan::Stop& after) {
+    const float length = stop.time - now_.time;
+    const float following = std::max(after.time - stop.time, stop.shortest);
+    const float turn =
+        (after.shift - stop.shift) / following - (stop.shift - course_shift_) / length;
+    next_.time = stop.time;
+    next_.shift = stop.shift;
+    if (after.time > stop.time)
+      next_.shift -= turn * length * following / (6 * (length + following));
+    const float density =
+        std::max(1 / (MarchPlan::kSpacing * std::sqrt(std::min(length, following))),
+                 std::min(2 * std::abs(turn), 128 / problem_.strip.width));
+    const float spare = std::max(kCheapPoints / density - (stop.high - stop.low),
+                                 std::abs(next_.shift - stop.shift));
+    const float low = std::max(stop.low - spare, 0.0F);
+    const float width = std::min(stop.high + spare, problem_.strip.width) - low;
+    next_.resize(round_up(int(std::min(density * width + 1, float(kMaxPoints))), kNodeBlock),
+                 rows_);
     const float spacing = width / float(next_.count + 1);
+    const float highest = *std::max_element(now_.level.begin(), now_.level.begin() + now_.count);
+    std::pair<int, int> feeding = {0, 0};
     for (int i = 0; i < next_.count; i += kLanes) {
-      const Real to = (lane_index() + float(i + 1)) * spacing;
+      const Real to = fma(lane_index() + float(i + 1), spacing, low);
       store(to, next_.height.data() + i);
-      arrive(StripStep(problem_.strip, length, (next_.shift - now_.shift) / length, to), i,
-             spacing);
+      const StripStep step(problem_.strip, length, (next_.shift - now_.shift) / length, to);
+      feeding = sources(step, feeding.first / kLanes * kLanes, highest);
+      arrive(step, feeding.first, feeding.second, i, spacing);
     }
     std::swap(now_, next_);
-    last_stop_ = stop;
+    course_shift_ = stop.shift;
   }
 
-  // The points that feed a block. Higher targets draw on higher points, so its ends decide.
-  std::pair<int, int> sources(const StripStep& step) const {
+  // The points that feed a block. Higher targets draw on higher points, so its ends decide, and the
+  // search can `begin` where the block below did. It ends where even the `highest` level is too
+  // far.
+  std::pair<int, int> sources(const StripStep& step, int begin, float highest) const {
     const auto exponent = [&](int lane, int j) {
       return step.exponent_at(lane, load(now_.height.data() + j), load(now_.level.data() + j));
     };
     Real low = kLogZero;
     Real high = kLogZero;
-    for (int j = 0; j < now_.count; j += kLanes) {
-      low = max(exponent(0, j), low);
-      high = max(exponent(kLanes - 1, j), high);
+    int end = begin;
+    for (; end < now_.count; end += kLanes) {
+      if (any(high + negligible_ > step.exponent_at(kLanes - 1, now_.height[end], highest))) break;
+      low = max(exponent(0, end), low);
+      high = max(exponent(kLanes - 1, end), high);
     }
     const float least[2] = {largest(low) + negligible_, largest(high) + negligible_};
     int first = now_.count;
     int last = 0;
-    for (int j = 0; j < now_.count; j += kLanes) {
+    for (int j = begin; j < end; j += kLanes) {
       const unsigned needed =
           lane_bits((exponent(0, j) >= least[0]) | (exponent(kLanes - 1, j) >= least[1]));
       if (needed == 0) continue;
@@ -173,13 +163,12 @@ class CourseMarch {
     return {first, std::min(last, now_.count)};
   }
 
-  void arrive(const StripStep& step, int i, float spacing) {
+  void arrive(const StripStep& step, int first, int last, int i, float spacing) {
     const float* height = now_.height.data();
     const float* level = now_.level.data();
-    const auto [first, last] = sources(step);
     Real top = kLogZero;
     for (int j = first; j < last; ++j) top = max(step.exponent(height[j], level[j]), top);
-    Real rows[CourseProblem::kMaxStarts];
+    Real rows[StartRows::kMaxRows];
     int low = rows_;
     int high = 0;
     for (int block = first / kLanes; block * kLanes < last; ++block) {
@@ -208,17 +197,17 @@ class CourseMarch {
   void leave(int node, Passage& passage) const {
     if (!std::isnan(passage.log_density[0][node] + passage.log_density[1][node])) return;
     const float length = grid_.time[node] - now_.time;
-    const float chord = (shift_[node] - now_.shift) / length;
+    const float chord = (plan_.shift[node] - now_.shift) / length;
     const DriftWeight weight(grid_.time[node], problem_.drift, problem_.variance);
     for (int side = 0; side < 2; ++side) {
       if (!std::isnan(passage.log_density[side][node])) continue;
       float flux[kMaxPoints];
-      const float scale = set_flux(side, length, chord, slope_[node] - chord, flux);
-      const Real travel = kSide[side] * problem_.bound - shift_[node];
-      float weights[CourseProblem::kMaxStarts];
+      const float scale = set_flux(side, length, chord, plan_.slope[node] - chord, flux);
+      const Real travel = kSide[side] * problem_.bound - plan_.shift[node];
+      float weights[StartRows::kMaxRows];
       Real highest = kLogZero;
       for (int k = 0; k < rows_; k += kLanes) {
-        const Real value = problem_.log_weight(weight, travel, load(problem_.start + k));
+        const Real value = problem_.log_weight(weight, travel, load(problem_.rows.place + k));
         highest = max(select(lane_index() < float(rows_ - k), value, kLogZero), highest);
         store(value, weights + k);
       }
@@ -233,7 +222,7 @@ class CourseMarch {
   }
 
   float weighted_flux(const float* flux, const float* log_weights, float top) const {
-    float weights[CourseProblem::kMaxStarts];
+    float weights[StartRows::kMaxRows];
     for (int k = 0; k < rows_; k += kLanes)
       store(exp(min(load(log_weights + k) - top, 80.0F)), weights + k);
     Real total = 0.0F;
@@ -273,21 +262,15 @@ class CourseMarch {
     return scale;
   }
 
-  static constexpr int kMaxPoints = 1024;
-
   const CourseProblem& problem_;
   const TimeGrid& grid_;
   int rows_;
-
-  int last_stop_ = -1;
-
-  float shortest_[kMaxNodes];  // the least length of a step from each node
+  MarchPlan plan_;
+  float course_shift_ = 0;  // at the last stop, before its corner was moved
   float negligible_;
   float least_share_;
   Survivors now_;
   Survivors next_;
-  float shift_[kMaxNodes];
-  float slope_[kMaxNodes];
 };
 
 TIDERACE_LANES_END

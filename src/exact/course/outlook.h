@@ -38,6 +38,9 @@ struct ScaledCourse {
 // The shift on a logarithmic ladder of times.
 class CourseOutlook {
  public:
+  // The SDs within which noise takes the bulk of the evidence.
+  static constexpr float kNear = 3;
+
   // Whatever happens before `earliest` counts as time zero.
   CourseOutlook(const ScaledCourse& scaled, float earliest, float longest) : scaled_(scaled) {
     const float log_step = std::log(std::max(longest / earliest, 2.0F)) / (kRungs - 1);
@@ -63,6 +66,12 @@ class CourseOutlook {
       for (const int probe : {0, 2, 3})
         swept[side] = std::max(swept[side], kSide[side] * probed[probe]);
     }
+    if (peak > 0) {
+      const float t = std::min(peak, kInstant);
+      const float height = scaled.shift(t)[0];
+      float& facing = swept[height > 0 ? 0 : 1];
+      facing = std::max(facing, std::abs(height) - kSure * std::sqrt(t));
+    }
   }
 
   // The highest mean speed with which a start can reach a bound at least `nearest` away.
@@ -82,6 +91,27 @@ class CourseOutlook {
       }
     }
     return speed;
+  }
+
+  // True if the transient outruns the noise while starts from `low` to `high` are near a bound.
+  // Each start then leaves at a moment of its own, and a Gauss rule over them all is too coarse.
+  bool sweeps(float low, float high) const {
+    for (int i = 0; i < kRungs && time_[i] < Pulse::kBrief; ++i) {
+      const float sd = std::sqrt(time_[i]);
+      const bool near = std::max(high + shift_[i], -low - shift_[i]) + kNear * sd > scaled_.bound;
+      if (near && std::abs(shift_[i] - jump) > kNear * sd) return true;
+    }
+    return false;
+  }
+
+  // The last rung before a start comes near a bound.
+  float arrival(float start) const {
+    int rung = 1;
+    while (rung < kRungs &&
+           std::abs(start + mean_path(rung)) + kNear * scaled_.spread(time_[rung])[0] <
+               scaled_.bound)
+      ++rung;
+    return time_[rung - 1];
   }
 
   // When starts from `low` to `high` first come within five SDs of a bound, with or without the
@@ -149,6 +179,10 @@ class CourseOutlook {
 
  private:
   static constexpr int kRungs = 32;
+  // No response time is known to a microsecond, so starts that are sure to have left by then count
+  // as leaving at once. That bounds the work however brief a pulse is.
+  static constexpr float kInstant = 1e-6F;
+  static constexpr float kSure = 6;  // SDs past a bound; one start in a billion survives that
 
   float mean_path(int rung) const { return scaled_.drift * time_[rung] + shift_[rung]; }
 

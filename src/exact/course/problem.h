@@ -4,41 +4,69 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
+#include <utility>
 
 #include "exact/course/outlook.h"
+#include "exact/course/rows.h"
 #include "exact/course/starts.h"
 
 TIDERACE_LANES_BEGIN
 
 class CourseProblem : public ScaledCourse {
  public:
-  static constexpr int kMaxStarts = GaussRules::kMaxPoints;
+  // Enough for a pulse that sweeps a thousand SDs of its noise. Beyond that, panels grow wider.
+  static constexpr int kMaxStarts = 2048;
 
-  // The data ask about decision times from `shortest` to `longest`.
+  // No start is moved further from a bound than this, which takes noise 0.4 ms to cover.
+  static constexpr float kWidestMargin = 0.02F;
+
+  // The data ask about decision times from `shortest` to `longest`. `trailing` trials come within
+  // the time of the widest margin after the end of a uniform non-decision time.
   CourseProblem(const Diffusion& diffusion, const Course& course, float shortest, float longest,
-                int refinement)
+                int trailing, int refinement)
       : ScaledCourse(diffusion, course),
         range_(diffusion, bound),
         reach_(std::sqrt(std::max(shortest, 1e-5F))),
-        margin_(choose_margin(refinement)),
+        margin_(choose_margin(range_margin(diffusion.non_decision, trailing), refinement)),
         tilt_(drift / (1 + 0.25F * variance * longest)),
-        outlook(*this, margin_ * margin_ / 25, longest) {
+        outlook(*this, earliest(margin_), longest) {
     if (range_.is_point()) {
       place_point(range_.low);
     } else {
-      place_range(diffusion.non_decision, refinement);
+      place_range(diffusion.non_decision, longest, refinement);
     }
+    choose_rows(refinement);
   }
 
-  CourseProblem(const CourseProblem&) = delete;
+  // The starts of `whole`, which must outlive this, from number `first` to before `last`.
+  CourseProblem(const CourseProblem& whole, std::pair<int, int> part) : CourseProblem(whole) {
+    starts = part.second - part.first;
+    std::copy_n(whole.start + part.first, starts, start);
+    std::copy_n(whole.log_share + part.first, starts, log_share);
+  }
 
-  // Without drift variability Girsanov's weight splits into a factor for the start and one for the
-  // time, so all starts can share one row of a solver.
-  int rows() const { return variance > 0 ? starts : 1; }
-  int row_of(int k) const { return variance > 0 ? k : 0; }
+  // The starts that a brief pulse may carry to a bound, and the rest, if there are some of each.
+  struct Division {
+    std::pair<int, int> reached;
+    std::pair<int, int> spared;
+  };
+  std::optional<Division> divide() const {
+    const Pulse pulse = course.brief_pulse();
+    if (!panelled_ || pulse.peak == 0) return std::nullopt;
+    const float height = shift(pulse.peak)[0];
+    const float limit = bound - std::abs(height) - kSpared * std::sqrt(pulse.duration());
+    const int cut =
+        int(std::lower_bound(start, start + starts, height > 0 ? limit : -limit) - start);
+    if (cut == 0 || cut == starts) return std::nullopt;
+    return height > 0 ? Division{{cut, starts}, {0, cut}} : Division{{0, cut}, {cut, starts}};
+  }
+
+  // True if a transient sweeps the starts, so that they need many small Gauss rules.
+  bool panelled() const { return panelled_; }
 
   // The start nearest to a bound.
-  float outermost(int side) const { return start[side == 0 ? std::max(starts - 1, 0) : 0]; }
+  float outermost(int side) const { return starts == 0 ? 0 : start[side == 0 ? starts - 1 : 0]; }
   float onset() const { return outlook.onset(outermost(1), outermost(0)); }
   CourseOutlook::Overrun overrun() const { return outlook.overrun(outermost(1), outermost(0)); }
 
@@ -49,7 +77,8 @@ class CourseProblem : public ScaledCourse {
   // What turns a row's driftless density into its share of the real one. `travel` is the distance
   // from the centre to the bound, less the transient's shift.
   TIDERACE_INLINE Real log_weight(const DriftWeight& weight, Real travel, Real from) const {
-    return fma(from, tilt_, weight.log_weight(travel - from));
+    return rows.log_weight(from,
+                           [&](Real x) { return fma(x, tilt_, weight.log_weight(travel - x)); });
   }
 
   // Early on, the density comes from a layer of starts at the edge of a uniform range that is
@@ -67,26 +96,65 @@ class CourseProblem : public ScaledCourse {
   float margin_;             // no start lies closer to a bound
   float tilt_;               // shares carry exp(-tilt start), which keeps their rows on one scale
   float inset_[2] = {0, 0};  // from the edge of a uniform range to the nearest point of its rule
+  bool panelled_ = false;
 
  public:
   CourseOutlook outlook;
   float atom[2] = {0, 0};
   int starts = 0;
-  float start[kMaxStarts] = {};  // increasing
-  float log_share[kMaxStarts] = {};
+  float start[kMaxStarts];  // increasing
+  float log_share[kMaxStarts];
+  StartRows rows;
 
  private:
-  float choose_margin(int refinement) const {
-    const float usual = range_.is_point() ? 0.002F : 0.02F;
-    const Pulse pulse = course.brief_pulse();
-    const float brief =
-        pulse.peak > 0 ? std::max(0.5F * std::sqrt(pulse.duration()), 1e-5F) : usual;
-    const float margin =
-        std::min({usual, 0.04F * bound, 0.25F * reach_, brief}) / float(1 + refinement);
+  // Moving starts by this share of the layer that they fill errs by about its square.
+  static constexpr float kMarginShare = 0.02F;
+  // A pulse that stops this many SDs short of a bound takes under 1e-4 of a start.
+  static constexpr float kSpared = 4;
+  // A Gauss rule of eight points integrates a normal curve over five SDs to about 1e-6.
+  static constexpr int kPanelPoints = 8;
+  static constexpr float kPanelSds = 5;
+  static constexpr int kMaxPanels = kMaxStarts / kPanelPoints;
+  static constexpr float kLeastPanels = 4;  // which resolve the bell of a beta
+  // Nearly every trial's drift is within this many SDs of the mean.
+  static constexpr float kDriftSds = 4;
+
+  CourseProblem(const CourseProblem&) = default;
+
+  // The factor by which a level of refinement multiplies the starts and the rows.
+  static float crowding(int refinement) { return 1 + 0.35F * float(refinement); }
+
+  // When a start at the margin is five SDs from its bound.
+  static float earliest(float margin) { return margin * margin / 25; }
+
+  // Trailing trials miss the mass that a margin sends off at time zero. Each loses about the margin
+  // over the root of the width, and together they may lose a tenth of a nat. A quarter of the
+  // widest margin is crossed in 25 microseconds, which few trials can share.
+  static float range_margin(const NonDecision& time, int trailing) {
+    if (trailing == 0) return kWidestMargin;
+    return std::clamp(0.1F * std::sqrt(time.width) / float(trailing), kWidestMargin / 4,
+                      kWidestMargin);
+  }
+
+  float choose_margin(float for_range, int refinement) const {
+    float margin = std::min(
+        {range_.is_point() ? 0.002F : for_range, kMarginShare * strip.width, 0.25F * reach_});
+    if (const Pulse pulse = course.brief_pulse(); pulse.peak > 0) {
+      const float noise = std::sqrt(pulse.duration());
+      // A pulse that crosses most of the strip spares only a thin layer of a range of starts.
+      const float spared = std::max(strip.width - std::abs(shift(pulse.peak)[0]), noise);
+      // It also ends the passages at the other bound, which come from within about 0.4 `noise`
+      // of it. The margin is a quarter of that.
+      const float wanted =
+          range_.is_point() ? 0.5F * noise : std::min(0.1F * noise, kMarginShare * spared);
+      margin = std::min(margin, std::max(wanted, 1e-5F));
+    }
+    margin /= float(1 + refinement);
     if (range_.is_point() || !course.varies()) return margin;
     // add() assumes a constant drift across the margin, unless the drift just sweeps it clear.
     const Real early = shift(select(lane_index() < 1.0F, 1.0F, 0.25F) * (margin * margin));
-    if (std::abs(early[0]) - std::abs(early[1]) >= margin) return margin;
+    const float first = std::abs(shift(earliest(margin))[0]);
+    if (std::min(first, std::abs(early[0]) - std::abs(early[1])) >= margin) return margin;
     return margin / std::clamp(std::abs(early[0] - 4 * early[1]) * 400, 1.0F, 4.0F);
   }
 
@@ -100,32 +168,80 @@ class CourseProblem : public ScaledCourse {
     }
   }
 
-  void place_range(const NonDecision& non_decision, int refinement) {
+  void place_range(const NonDecision& non_decision, float longest, int refinement) {
     const float from =
         std::clamp(std::min(outlook.swept[1] - bound, bound), range_.low, range_.high);
     const float to = std::clamp(std::max(bound - outlook.swept[0], -bound), from, range_.high);
-    const int points = points_for(from, to, non_decision, refinement);
     atom[0] = range_.mass(to, range_.high);
     atom[1] = range_.mass(range_.low, from);
-    float log_weights[kMaxStarts];
-    const float inside = to > from ? range_.weigh(from, to, points, log_weights) : 0;
+    float edge[kMaxPanels + 1];
+    edge[0] = from;
+    edge[1] = to;
+    panelled_ = to > from && outlook.sweeps(from, to);
+    const int panels = panelled_ ? cut_panels(to, refinement, edge) : int(to > from);
+    const int points =
+        panelled_ ? kPanelPoints : points_for(from, to, non_decision, longest, refinement);
+    float log_weights[kMaxStarts + kNodeBlock];
+    float inside = 0;
+    for (int i = 0; i < panels; ++i)
+      inside += range_.weigh(edge[i], edge[i + 1], points, log_weights + i * points);
     const float total = inside + atom[0] + atom[1];
     for (float& mass : atom) mass /= total;
     if (!(inside > 0)) return;
     const GaussRules::Point* rule = GaussRules::get(points);
-    const float inward = (to - from) * rule[0].at;
     for (int side = 0; side < 2; ++side) {
+      const int outer = side == 0 ? panels - 1 : 0;
+      const float inward = (edge[outer + 1] - edge[outer]) * rule[0].at;
       const float distance = bound - kSide[side] * ((side == 0 ? to : from) + outlook.jump);
       if (!range_.is_beta() && distance > margin_ + 2 * inward) inset_[side] = inward;
     }
     const float log_total = std::log(total);
-    for (int k = 0; k < points; ++k)
-      add(from + (to - from) * rule[k].at, log_weights[k] - log_total);
+    for (int i = 0; i < panels; ++i) {
+      for (int k = 0; k < points; ++k) {
+        add(edge[i] + (edge[i + 1] - edge[i]) * rule[k].at,
+            log_weights[i * points + k] - log_total);
+      }
+    }
+  }
+
+  // Cuts the starts from edge[0] to `to` into panels, and returns their number. Each is as narrow
+  // as the SD of the evidence requires by the time that its starts come near a bound.
+  int cut_panels(float to, int refinement, float* edge) const {
+    const float widest = (to - edge[0]) / kLeastPanels;
+    for (float sds = kPanelSds / crowding(refinement);; sds *= 1.5F) {
+      const auto width_at = [&](float x) {
+        return std::min(sds * std::sqrt(outlook.arrival(std::min(x, to))), widest);
+      };
+      for (int panels = 1; panels <= kMaxPanels; ++panels) {
+        const float low = edge[panels - 1];
+        float width = width_at(low);
+        while (0.8F * width > width_at(low + width)) width *= 0.8F;
+        edge[panels] = std::min(low + width, to);
+        // A last sliver, or a range too narrow for a float to divide, needs no panel of its own.
+        if (!(edge[panels] + 0.01F * width < to && (edge[panels] > low || width < widest))) {
+          edge[panels] = to;
+          return panels;
+        }
+      }
+    }
+  }
+
+  // Without drift variability Girsanov's weight splits into a factor for the start and one for the
+  // time, so all starts can share one row. Panels have too many starts for a row each, but the
+  // weight is smooth, so rows need only be so close that it changes by a nat between them.
+  void choose_rows(int refinement) {
+    if (variance > 0 && panelled_ && starts > 0) {
+      const float slope = std::abs(drift - tilt_) + kDriftSds * std::sqrt(variance) + 1 / bound;
+      rows.span(outermost(1), outermost(0), 1 / (slope * crowding(refinement)));
+    } else {
+      rows.follow(start, variance > 0 ? starts : std::min(starts, 1));
+    }
   }
 
   // Neighbouring starts must be closer than the SD of the evidence by the time they reach a bound.
   // A Gauss rule's spacing grows as the root of the distance from its end, and so does that SD.
-  int points_for(float from, float to, const NonDecision& non_decision, int refinement) const {
+  int points_for(float from, float to, const NonDecision& non_decision, float longest,
+                 int refinement) const {
     const bool blurred = non_decision.width > 0.01F || non_decision.sd > 0.003F;
     const float finest = std::min({blurred ? 0.1F : 0.03F, 0.7F * reach_, 0.3F * bound});
     const float nearest =
@@ -133,10 +249,13 @@ class CourseProblem : public ScaledCourse {
     float speed = outlook.top_speed(nearest);
     if (nearest <= finest)
       speed = std::max(speed, std::min(6 * std::abs(outlook.early_drift), 400.0F));
-    const float sharpness = (to - from) * (speed + 2 * std::sqrt(variance) + 3 / nearest);
+    // Noise alone covers `nearest` at about 3 / nearest. If that is too slow for a typical trial, a
+    // fifth of the longest, trials lie in the leading edge, which lapses hide beyond 12 / nearest.
+    const float noise = std::clamp(5 * nearest / longest, 3 / nearest, 12 / nearest);
+    const float sharpness = (to - from) * (speed + 2 * std::sqrt(variance) + noise);
     const float bell = range_.is_beta() ? 4 * std::min(range_.shape, 16.0F) + 20 : 0;
     const float wanted = 2.5F + std::sqrt((course.varies() ? 3.5F : 5.0F) * sharpness + bell);
-    return int(std::min(float(kMaxStarts), wanted * (1 + 0.35F * float(refinement))));
+    return int(std::min(float(GaussRules::kMaxPoints), wanted * crowding(refinement)));
   }
 
   // A start within the margin of a bound is soon either absorbed or at the margin. Splitting it so

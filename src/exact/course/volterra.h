@@ -53,7 +53,7 @@ class CourseVolterra {
   CourseVolterra(const CourseProblem& problem, const TimeGrid& grid)
       : problem_(problem),
         grid_(grid),
-        rows_(problem.rows()),
+        rows_(problem.rows.count),
         storage_(2 * rows_ * grid.size + kNodeBlock) {
     void* aligned = storage_.data();
     std::size_t room = storage_.size() * sizeof(float);
@@ -83,6 +83,9 @@ class CourseVolterra {
   }
 
  private:
+  // Starts are taken this many at a time, which bounds the stack and takes one Gauss rule whole.
+  static constexpr int kBatch = GaussRules::kMaxPoints;
+
   // Sums over starts for kLanes times, by side.
   struct Block {
     Real bulk[2];    // of the sizes of all terms, which shows cancellation
@@ -109,7 +112,13 @@ class CourseVolterra {
     const float width = problem_.strip.width;
     const Real outside =
         max(origin + problem_.outermost(0), -origin - problem_.outermost(1)) - problem_.bound;
-    return (lag < 0.6F * width) & (outside < 0.5F * width) &
+    // A tangent that begins far from the course leaves an image for earlier passages to cancel.
+    // They lie on the straight line from the start to that image, two widths away, and must not
+    // come before twice the time of the first node.
+    const float nearest = problem_.bound - std::max(problem_.outermost(0), -problem_.outermost(1));
+    const Mask uncancelled = (2 * width * abs(origin - problem_.outlook.jump) > t) &
+                             (nearest * t < 4 * width * grid_.shape.first);
+    return (!uncancelled) & (lag < 0.6F * width) & (outside < 0.5F * width) &
            (2 * width * outside < t * fma(t, problem_.strip.decay, 0.5F));
   }
 
@@ -118,22 +127,34 @@ class CourseVolterra {
     for (int side = 0; side < 2; ++side) {
       const Real gap = problem_.bound - kSide[side] * load(shift_ + i);
       const Real drift = kSide[side] * load(slope_ + i);
-      Scaled terms[CourseProblem::kMaxStarts];
       Real scale = Passage::kLowestLogDensity;
-      for (int k = 0; k < problem_.starts; ++k) {
-        terms[k] = flux(gap - kSide[side] * problem_.start[k], drift);
-        terms[k].exponent += problem_.log_share[k];
-        scale = max(terms[k].exponent, scale);
+      block.bulk[side] = block.check[side] = block.missed[side] = 0.0F;
+      for (int first = 0; first < problem_.starts; first += kBatch) {
+        const int count = std::min(kBatch, problem_.starts - first);
+        const float* start = problem_.start + first;
+        const Real previous = scale;
+        Scaled terms[kBatch];
+        for (int k = 0; k < count; ++k) {
+          terms[k] = flux(gap - kSide[side] * start[k], drift);
+          terms[k].exponent += problem_.log_share[first + k];
+          scale = max(terms[k].exponent, scale);
+        }
+        if (first > 0) rescale(i, side, exp(previous - scale), block);
+        for (int k = 0; k < count; ++k) {
+          const Real term = terms[k].factor * exp(terms[k].exponent - scale);
+          problem_.rows.divide(first + k, start[k], [&](int to, float share) {
+            store(fma(term, share, load(row(side, to, i))), row(side, to, i));
+          });
+          block.bulk[side] += abs(term);
+        }
       }
       store(scale, scale_[side] + i);
-      block.bulk[side] = block.check[side] = block.missed[side] = 0.0F;
-      for (int k = 0; k < problem_.starts; ++k) {
-        const Real term = terms[k].factor * exp(terms[k].exponent - scale);
-        float* to = row(side, problem_.row_of(k), i);
-        store(load(to) + term, to);
-        block.bulk[side] += abs(term);
-      }
     }
+  }
+
+  void rescale(int i, int side, Real factor, Block& block) {
+    for (int k = 0; k < rows_; ++k) store(load(row(side, k, i)) * factor, row(side, k, i));
+    block.bulk[side] *= factor;
   }
 
   void set_diagonal(int i, Real slope_rise, Block& block) {
@@ -218,7 +239,7 @@ class CourseVolterra {
     const DriftWeight weight(load(grid_.time + i), problem_.drift, problem_.variance);
     const Real travel = kSide[side] * problem_.bound - load(shift_ + i);
     const auto log_weight = [&](int k) {
-      return problem_.log_weight(weight, travel, problem_.start[k]);
+      return problem_.log_weight(weight, travel, problem_.rows.place[k]);
     };
     Real plain = load(row(side, 0, i));
     Real weighted = plain;
