@@ -84,3 +84,37 @@ test_that("absurd parameters give finite values and never beat a good fit", {
     expect_lt(max(values), log_likelihood(model_dstp(), trials, typical))
   })
 })
+
+test_that("errors that all trials share stay small against the slow solver", {
+  simple <- function(...) dstp_typical(s_v = 0, s_z = 0, ...)
+  cases <- list(
+    # Selection is nearly instant.
+    simple(
+      a = 0.153,
+      ter = 0.269,
+      a_ss = 0.009,
+      v_ta = 0.08,
+      v_fl = 0.12,
+      v_ss = 0.65,
+      v_p2 = -0.08
+    ),
+    # The window ends just as switched responses overtake the others.
+    simple(
+      a = 0.33,
+      ter = 0.44,
+      z = 0.44,
+      a_ss = 0.84,
+      v_ta = -0.08,
+      v_fl = 0.02,
+      v_ss = 0.66,
+      v_p2 = -1.05
+    )
+  )
+  window <- c(0.15, 1.5)
+  trials <- dstp_probes(c(0.4, 0.5, 0.7), congruency = "congruent", rt_range = window)
+  for (p in cases) {
+    slow <- slow_dstp_log_likelihood(p, trials, window)
+    # Half a nat in the 336 trials of a participant.
+    expect_lt(max(abs(dstp_log_density(p, trials, lapse = 0.001) - slow)), 0.5 / 336)
+  }
+})

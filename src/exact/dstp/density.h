@@ -53,6 +53,20 @@ inline void solve(const Processes& p, const Resolution& resolution, const TimeGr
   add_switched(p, integral, passage);
 }
 
+// Where switched responses overtake the others, the log density has a corner. The last cell has no
+// nodes beyond it, so it is interpolated ten times worse than the rest, and when a window ends
+// before the density peaks it holds much of the mass that every trial is divided by.
+inline bool ends_roughly(const TimeGrid& grid, const Passage& passage) {
+  constexpr float kTolerance = 3e-5F;  // of the last whole stencil, or 0.1 nats in 300 trials
+  constexpr float kNegligible = -9;    // a log density this low adds little even to lapses
+  for (const float* side : passage.log_density) {
+    const float* y = side + grid.size - 6;
+    const bool counts = y[5] > std::max(y[0], kNegligible);
+    if (counts && Stencil(y[0], y[1], y[2], y[3], y[4], y[5]).doubt()[0] > kTolerance) return true;
+  }
+  return false;
+}
+
 // Returns the largest of the masses, or NaN if any is.
 inline double observe(const DstpParameters& parameters, const Observations& observed,
                       int refinement, const Answers& answers) {
@@ -60,9 +74,13 @@ inline double observe(const DstpParameters& parameters, const Observations& obse
   const Processes processes(parameters);
   // Errors add up over trials, and with this many the solver is the smaller part of the cost.
   const Resolution resolution(processes, refinement + (observed.trials > 2000 ? 1 : 0));
-  const TimeGrid grid = resolution.grid(time, observed);
+  TimeGrid grid = resolution.grid(time, observed);
   Passage passage;
   solve(processes, resolution, grid, passage);
+  if (ends_roughly(grid, passage)) {
+    grid = TimeGrid(grid.shape, grid.shape.nodes_for(grid.step / 2));
+    solve(processes, resolution, grid, passage);
+  }
   observe_passage(grid, passage, time, observed, refinement, answers);
   double most = 0;
   for (std::size_t k = 0; k < observed.intervals.size() && !std::isnan(most); ++k)

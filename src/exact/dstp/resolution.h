@@ -79,6 +79,10 @@ class Resolution {
   }
 
  private:
+  // Twice the chord's error in a log density. When selection is nearly instant every trial has that
+  // error with the same sign, and this keeps the sum over a few hundred near 0.1.
+  static constexpr float kChordError = 5e-4F;
+
   // The time from which phase 1 must be resolved. Before it log K is a chord, whose error depends
   // on how many selections come that early and on how log K bends when responses begin.
   float needed_by(const Selection& selection, float longest) const {
@@ -88,7 +92,7 @@ class Resolution {
     const float curvature =
         (change * change + 16.0F * p_.first.variance) / p_.target.spread(soon)[0] +
         4 / (soon * soon);
-    return std::min(soon, selection.longest_chord(0.003F / curvature));
+    return std::min(soon, selection.longest_chord(kChordError / curvature));
   }
 
   // Before this, either hardly any response is given, or the density is as simple as t^(-1/2).
