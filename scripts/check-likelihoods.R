@@ -1,5 +1,5 @@
 # Are the likelihoods right? `exact` checks the solvers across their priors, and `pda` sets the
-# simulated likelihoods against them. About 7 minutes on two cores.
+# simulated likelihoods against them. About 10 minutes on two cores.
 source("scripts/common.R")
 
 helpers <- test_helpers("helper-slow-*.R")
@@ -11,21 +11,55 @@ top_drift <- function(p) {
   max(0, abs(p[intersect(names(p), c("v", "p", "v_c"))])) + 3 * helpers$slow_value(p, "s_v")
 }
 
-# By the tests' slow solvers, which share no method with the package and take seconds a draw.
+# How many stages a lattice of `cells` needs before its own spacing will do, and the steps in each.
+# The first stage is over by the first millisecond, or by the peak of DMC's pulse. If that pulse may
+# decide who survives, the stage instead outlasts the peak, and resolves the distance at which the
+# peak's curvature overtakes the noise.
+lattice_stages <- function(p, cells) {
+  spacing <- 20 * p[["a"]] / cells
+  stages_for <- function(finest) max(0, ceiling(log2(spacing / finest)))
+  tau <- helpers$slow_value(p, "tau", Inf)
+  power <- helpers$slow_value(p, "alpha", 2) - 1
+  steps <- 300
+  count <- stages_for(sqrt(3 * min(1e-3, tau * min(max(power, 0.1), 1)) / steps))
+  zeta <- helpers$slow_value(p, "zeta")
+  gap <- p[["a"]] - helpers$slow_value(p, "s_z") / 2
+  if (tau < 0.02 && gap < 3 * zeta) {
+    curvature <- 10 * zeta / (max(power, 0.2) * tau^2)
+    count <- max(count, stages_for(0.15 * curvature^(-1 / 3) * max(1, gap / zeta)))
+    lasting <- (power + sqrt(power)) * tau / ((spacing / 2^count)^2 / 3)
+    steps <- ceiling(min(max(steps, lasting), 2e4))
+  }
+  list(count = count, steps = steps)
+}
+
+# By the tests' slow solvers, which share no method with the package. Doubling the fineness halves
+# the lattice's spacing, or doubles DSTP's nodes.
 slow_log_likelihood <- function(family, p, trials, fineness) {
   if (family == "dstp") {
-    return(sum(helpers$slow_dstp_log_likelihood(p, trials, window)))
+    return(sum(helpers$slow_dstp_log_likelihood(p, trials, window, lapse, 60 * fineness)))
   }
-  cells <- 2 * fineness * ceiling(max(20, p[["a"]] / 0.004, 40 * p[["a"]] * top_drift(p)))
+  cells <- 2 * ceiling(max(20, p[["a"]] / 0.004, 40 * p[["a"]] * top_drift(p)))
+  stages <- lattice_stages(p, cells)
+  stages$steps <- stages$steps * fineness^2
   sum(unlist(lapply(split(trials, trials$congruency, drop = TRUE), function(cell) {
     path <- helpers$slow_mean_path(family, p, if (cell$congruency[1] == "congruent") 1 else -1)
-    helpers$slow_log_density(p, path, cell$rt, cell$correct, window, lapse, cells)
+    helpers$slow_log_density(
+      p,
+      path,
+      cell$rt,
+      cell$correct,
+      window,
+      lapse,
+      cells * fineness,
+      stages = stages
+    )
   })))
 }
 
-# Half of the checked draws are random. The rest are those that a finer resolution lowers most,
-# which are the likeliest to be too high.
-check_model <- function(name, n = 1e5, n_refined = 1e4, n_checked = 6) {
+# Half of the checked draws are random. The rest are those that a finer resolution moves most,
+# which are the likeliest to be wrong.
+check_model <- function(name, n = 1e5, n_refined = 1e4, n_checked = 20) {
   set.seed(1)
   family <- sub("_.*", "", name)
   if (family == "dstp") {
@@ -44,7 +78,7 @@ check_model <- function(name, n = 1e5, n_refined = 1e4, n_checked = 6) {
     unsplit(values, person[rows])
   }
   time <- system.time(values <- evaluate(seq_len(n), 0))
-  change <- values[seq_len(n_refined)] - evaluate(seq_len(n_refined), 2)
+  change <- abs(values[seq_len(n_refined)] - evaluate(seq_len(n_refined), 2))
   # The slow solver's cost grows as the cube of the drift.
   affordable <- which(apply(draws[seq_len(n_refined), ], 1, top_drift) < 1.2)
   suspects <- affordable[order(-change[affordable])]
@@ -53,25 +87,36 @@ check_model <- function(name, n = 1e5, n_refined = 1e4, n_checked = 6) {
     error <- function(fineness) {
       values[[i]] - slow_log_likelihood(family, draws[i, ], people[[person[i]]], fineness)
     }
-    # The slow solver's steps can be too long for a brief pulse, so a dispute goes to a finer one.
+    # The slow solver errs too, so a dispute in either direction goes to a finer one.
     first <- error(1)
-    if (first > 0.5 && family != "dstp") error(2) else first
+    if (abs(first) > 0.25) error(2) else first
   }))
   data.frame(
     model = name,
     not_finite = sum(!is.finite(values)),
     microseconds = 1e6 * cpu_seconds(time) / n,
-    lowered_in_10000 = sum(change > 0.5),
-    most_above_slow = max(errors)
+    moved_in_10000 = sum(change > 0.5),
+    checked = length(errors),
+    most_above_slow = max(errors),
+    most_below_slow = -min(errors)
   )
 }
 
 exact <- function() {
+  withr::with_envvar(
+    c(PKG_CXXFLAGS = "-ftree-vectorize"),
+    Rcpp::sourceCpp("scripts/slow-walk.cpp", env = helpers)
+  )
   rows <- list()
-  for (name in c(helpers$course_prior_names, "dstp_simple", "dstp_full")) {
-    rows[[name]] <- check_model(name)
-    save_result(do.call(rbind, rows), "exact-accuracy")
+  check <- function(models, ...) {
+    for (name in models) {
+      rows[[name]] <<- check_model(name, ...)
+      save_result(do.call(rbind, rows), "exact-accuracy")
+    }
   }
+  check(helpers$course_prior_names)
+  check(helpers$brief_prior_names, n = 1e4)
+  check(c("dstp_simple", "dstp_full"), n_checked = 6)
 }
 
 # At each subject's best posterior draw, over 20 seeds.
