@@ -296,6 +296,19 @@ expect_matches_slow <- function(
   testthat::expect_lt(max(abs(ours - slow) / allowed), 1)
 }
 
+# Early stages of the lattice resolve the pulse, at less than the cost of a study.
+expect_brief_matches <- function(
+  parameters,
+  congruency,
+  halvings,
+  steps,
+  rt = c(0.31, 0.36, 0.45)
+) {
+  stages <- list(count = halvings, steps = steps)
+  window <- c(0.3, 0.5)
+  expect_matches_slow("dmc", parameters, rt, congruency, window, 24, 0.001, stages = stages)
+}
+
 course_prior_draws <- function(model, n) {
   draw <- function(mean, sd, lower = 0) {
     stats::qnorm(stats::runif(n, stats::pnorm(lower, mean, sd)), mean, sd)

@@ -3,19 +3,6 @@
 pulse <- function(...) c(ter = 0.3, v_c = 0.3, ...)
 normal <- c(sd_ter = 0.1, lower_ter = 0.25)
 
-# Early stages of the lattice resolve the pulse, at less than the cost of a study.
-expect_brief_matches <- function(
-  parameters,
-  congruency,
-  halvings,
-  steps,
-  rt = c(0.31, 0.36, 0.45)
-) {
-  stages <- list(count = halvings, steps = steps)
-  window <- c(0.3, 0.5)
-  expect_matches_slow("dmc", parameters, rt, congruency, window, 24, 0.001, stages = stages)
-}
-
 test_that("a brief pulse that sweeps part of a range of starts matches the slow solver", {
   wide <- pulse(a = 0.08, zeta = 0.075, alpha = 1.35, tau = 1e-4, beta = 2, normal)
   expect_brief_matches(wide, "incongruent", 5, 300)
