@@ -13,6 +13,26 @@ cpp_compiled_model <- function(names, symbol, longest_step) {
     .Call(`_tiderace_cpp_compiled_model`, names, symbol, longest_step)
 }
 
+cpp_link <- function(link, x, inverse) {
+    .Call(`_tiderace_cpp_link`, link, x, inverse)
+}
+
+cpp_design <- function(names, is_cell, regressor, links, offset, weights, mirrored, index, distractor, target, responses) {
+    .Call(`_tiderace_cpp_design`, names, is_cell, regressor, links, offset, weights, mirrored, index, distractor, target, responses)
+}
+
+cpp_coordinates <- function(blocks, size) {
+    .Call(`_tiderace_cpp_coordinates`, blocks, size)
+}
+
+cpp_convert_coordinates <- function(coordinates, sets, inverse) {
+    .Call(`_tiderace_cpp_convert_coordinates`, coordinates, sets, inverse)
+}
+
+cpp_in_coordinates <- function(likelihood, coordinates) {
+    .Call(`_tiderace_cpp_in_coordinates`, likelihood, coordinates)
+}
+
 cpp_function_likelihood <- function(log_likelihood, dimension, noisy) {
     .Call(`_tiderace_cpp_function_likelihood`, log_likelihood, dimension, noisy)
 }
@@ -75,10 +95,6 @@ cpp_builtin_model <- function(name, instruction_set) {
 
 cpp_parameter_names <- function(model, responses) {
     .Call(`_tiderace_cpp_parameter_names`, model, responses)
-}
-
-cpp_design <- function(names, offset, slopes, lower, upper, index, distractor, target, responses) {
-    .Call(`_tiderace_cpp_design`, names, offset, slopes, lower, upper, index, distractor, target, responses)
 }
 
 cpp_prior_mass <- function(prior) {

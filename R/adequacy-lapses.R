@@ -1,7 +1,7 @@
 # Are far more of a subject's trials, `rows` of the fit's, taken as lapses than the rate allows?
 lapse_findings <- function(fit, subject, name, draws, rows, level) {
   values <- spread_draws(draws, 8)$values
-  rate <- max(colMeans(cell_values(fit$models[[name]], fit$designs[[name]], "lapse", values)))
+  rate <- max(colMeans(cell_values(fit$designs[[name]], "lapse", values)))
   if (rate == 0) {
     return(NULL)
   }

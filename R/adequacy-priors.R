@@ -1,4 +1,5 @@
-# Checks that need only posterior draws: `values` has a named column for each of the priors.
+# Checks that need only posterior draws: `values` has a named column for each free coefficient,
+# or in pull_findings() for each of the priors.
 
 # A half-normal's mean is 1.32 SDs from its limit and an exponential's 1; a uniform's is 1.73.
 presses_on <- function(x, limit) {
@@ -14,42 +15,47 @@ prior_tail <- function(priors, medians, tail) {
 
 column_medians <- function(values) apply(values, 2, stats::median)
 
-limit_findings <- function(model, design, values) {
+limit_findings <- function(model, design, coefficients) {
+  values <- to_coordinates(design, coefficients)
   medians <- column_medians(values)
   side <- prior_tail(design$priors, medians, 0.2)
   piles <- lapply(names(design$priors)[side != 0], function(name) {
     end <- if (side[[name]] < 0) "lower" else "upper"
     limit <- design$priors[[name]][[end]]
-    kind <- if (is.finite(limit)) limit_kind(model, name, design$priors[[name]], end)
+    kind <- if (is.finite(limit)) limit_kind(model, design, name, end)
     if (!is.null(kind) && presses_on(values[, name], limit)) {
       text <- "%s = %.3g is piled against the %s limit of its prior, %.4g."
       stats::setNames(sprintf(text, name, medians[[name]], end, limit), kind)
     }
   })
-  c(unlist(piles), non_decision_findings(model, design, values))
+  c(unlist(piles), non_decision_findings(model, design, coefficients))
 }
 
-# What a pile at one end of a coefficient's prior means; NULL if it is harmless.
-limit_kind <- function(model, name, prior, end) {
-  parameter <- model$parameters[[base_name(name)]]
+# What a pile at one end of a coordinate's prior means; NULL if it is harmless.
+limit_kind <- function(model, design, name, end) {
+  prior <- design$priors[[name]]
+  about <- design$coordinates[design$coordinates$name == name, ]
+  parameter <- model$parameters[[about$parameter]]
   # A user's own parameter takes its range from its prior, so that says nothing of what is natural.
-  known <- !is_offset(name) && parameter$meaning != ""
+  known <- about$kind == "cell" && parameter$meaning != ""
   natural <- c(0, if (prior$family == "beta") 1, if (known) parameter[[end]])
   if (!prior[[end]] %in% natural) {
     return("limit")
   }
   # With no room between the start and a bound, nothing is left of a diffusion.
-  if (inherits(model, "tiderace_diffusion") && base_name(name) %in% c("a", "z")) "degenerate"
+  if (inherits(model, "tiderace_diffusion") && known && about$parameter %in% c("a", "z")) {
+    "degenerate"
+  }
 }
 
 # Even an express saccade spends some 60 ms in the senses and the muscles.
 non_decision_findings <- function(model, design, values) {
-  if (!"ter" %in% base_name(names(design$priors))) {
+  if (!"ter" %in% design$coordinates$parameter) {
     return(NULL)
   }
-  ter <- cell_values(model, design, "ter", values)
+  ter <- cell_values(design, "ter", values)
   if ("lower_ter" %in% names(model$parameters)) {
-    ter <- pmax(ter, apply(cell_values(model, design, "lower_ter", values), 1, min))
+    ter <- pmax(ter, apply(cell_values(design, "lower_ter", values), 1, min))
   }
   medians <- column_medians(ter)
   free <- apply(ter, 2, stats::sd) > 0
@@ -82,9 +88,10 @@ pull_findings <- function(priors, values, label = "%s") {
 }
 
 population_findings <- function(fit, model, group) {
-  priors <- fit$designs[[model]]$priors
+  design <- fit$designs[[model]]
   values <- population_draws(fit, model, group)$values
   if (!is.null(values)) {
-    pull_findings(priors, values[, names(priors), drop = FALSE], "The mean of %s")
+    means <- to_coordinates(design, values[, free_coefficients(design), drop = FALSE])
+    pull_findings(design$priors, means, "The mean of %s")
   }
 }

@@ -91,7 +91,7 @@ subject_checker <- function(fit, name, run_custom) {
     }
     c(
       limit_findings(model, design, draws$values),
-      if (!is_hierarchical(fit)) pull_findings(design$priors, draws$values),
+      if (!is_hierarchical(fit)) pull_findings(design$priors, to_coordinates(design, draws$values)),
       unless_failing(against_data(subject, draws))
     )
   }

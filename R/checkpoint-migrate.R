@@ -30,6 +30,7 @@ format_1_change <- function(task, kind) {
   published <- identical(task$likelihood$preset, "published")
   tide <- inherits(task$sampler, "tiderace_tide")
   changes <- c(
+    "its priors of added effects have changed" = any(is_mapped(task$design)),
     "it took rounded RTs as exact" = any(recording$resolution > 0) && !published,
     "it did not allow for undeclared cuts" = any(recording$anchor),
     "its slowest trial set the density of lapses" = any(is.infinite(recording$guess_to)) &&
@@ -59,13 +60,16 @@ adopted_result <- function(result, task) {
 format_1_name <- function(task, old_priors) {
   trials <- task_trials(task)
   recording <- trials[[1]]$.recording
-  settings <- task$design$settings
+  settings <- lapply(task$design$settings, function(x) if (is.list(x)) x$reference %||% x else x)
   if (!"omit" %in% task$model$kernel[["names"]]) {
     settings$omit <- NULL
   }
   stable_hash(list(
     kernel_identity(task$model$kernel),
-    task$model[c("formulas", "preset", "constants", "coding", "factors")],
+    c(
+      list(formulas = lapply(task$model$formulas, format_1_terms)),
+      task$model[c("preset", "constants", "coding", "factors")]
+    ),
     list(
       coding = task$design$coding[c("sided", "accumulators", "dont_know", "responses")],
       settings = if (old_priors) format_1_priors(settings, task$model) else settings
@@ -77,6 +81,12 @@ format_1_name <- function(task, old_priors) {
     ),
     lapply(task$starts, `[[`, "draws")
   ))
+}
+
+# A formula that format 1 could not hold stays as it is, and so matches no file.
+format_1_terms <- function(formula) {
+  terms <- lapply(formula$terms, `[`, c("factors", "crossed"))
+  if (identical(migrate_formula(terms), formula)) terms else formula
 }
 
 # Where the defaults now have a t, they had the same normal, or for a race's `ter` the published one.

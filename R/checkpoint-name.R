@@ -56,7 +56,8 @@ checkpoint_name <- function(task, behaviours) {
   request <- list(
     kernel_identity(task$model$kernel),
     task$model[c("formulas", "preset", "constants", "coding", "factors")],
-    task$design[c("coding", "settings")],
+    task$design[c("coding", "settings", "priors")],
+    if (any(is_mapped(task$design))) task$design[c("bases", "extremes")],
     lapply(task_trials(task), function(x) {
       sorted_columns(c(x[names(x) != ".recording"], x$.recording))
     }),

@@ -2,6 +2,7 @@
 # the same inputs are merged, so that they are solved once.
 #
 #   kernel, map  external pointers to the C++ model and the map from parameters to its inputs
+#   coordinates  see compile_coordinates()
 #   merged       for each of design$cells, the index from 0 of its merged cell
 compile_design <- function(model, design) {
   kernel <- model_kernel(model$kernel, design)
@@ -9,8 +10,9 @@ compile_design <- function(model, design) {
   inputs <- c(cpp_parameter_names(kernel, responses), names(attention_parameters()))
   maps <- lapply(inputs, input_map, model = model, design = design)
   cells <- design$cells
-  offset <- matrix(unlist(lapply(maps, `[[`, "offset")), nrow(cells))
-  slopes <- do.call(cbind, lapply(maps, `[[`, "slopes"))
+  offset <- do.call(cbind, lapply(maps, `[[`, "offset"))
+  weights <- do.call(cbind, lapply(maps, `[[`, "weights"))
+  mirrored <- Reduce(pmax, Map(function(map, i) i * map$mirrored, maps, seq_along(maps))) - 1L
   distractor <- if ("congruency" %in% intersect(model$factors, names(cells))) {
     unname(distractor_signs[as.character(cells$congruency)])
   } else {
@@ -22,42 +24,61 @@ compile_design <- function(model, design) {
   }
   # A user's function sees the whole cell, so no two cells can be assumed alike.
   own_cell <- if (inherits(model$kernel, "tiderace_builtin")) 0 else seq_len(nrow(cells))
-  merged <- vctrs::vec_group_id(cbind(offset, slopes, distractor, target, own_cell))
+  merged <- vctrs::vec_group_id(cbind(offset, weights, mirrored, distractor, target, own_cell))
   first <- which(!duplicated(merged))
-  about <- lapply(base_name(inputs), function(x) model$parameters[[x]] %||% parameter(NULL, ""))
+  free <- design$coefficients[design$coefficients$free, ]
   map <- cpp_design(
-    as.character(names(design$priors)),
+    free$name,
+    is_cell = free$kind == "cell",
+    regressor = free$regressor,
+    links = lapply(maps, `[[`, "link"),
     t(offset[first, , drop = FALSE]),
-    t(slopes[first, , drop = FALSE]),
-    lower = vapply(about, `[[`, 0, "lower"),
-    upper = vapply(about, `[[`, 0, "upper"),
+    t(weights[first, , drop = FALSE]),
+    mirrored = mirrored[first],
     index = first - 1L,
     distractor = distractor[first],
     target = target[first],
     responses
   )
-  list(kernel = kernel, map = map, merged = as.integer(merged) - 1L)
+  list(
+    kernel = kernel,
+    map = map,
+    coordinates = compile_coordinates(design),
+    merged = as.integer(merged) - 1L
+  )
 }
 
-# linear_map() for one kernel input, such as "a" or "v[2]", with a row for each cell.
+# One kernel input, such as "a" or "v[2]", on its `link`'s scale and with a row for each cell.
+# `offset` has what is fixed: a column for the intercept, and one for the slope on each regressor.
+# `weights` has a column for each free coefficient. Where `mirrored`, the kernel gets 1 - the value.
 input_map <- function(input, model, design) {
   name <- base_name(input)
   count <- nrow(design$cells)
+  table <- design$coefficients
+  map <- list(
+    link = new_link(NULL, parameter(NULL, "")),
+    offset = matrix(0, count, 1 + length(design$regressors)),
+    weights = matrix(0, count, sum(table$free)),
+    mirrored = logical(count)
+  )
   if (name %in% names(model$constants)) {
-    return(list(
-      offset = rep(model$constants[[name]], count),
-      slopes = matrix(0, count, length(design$priors))
-    ))
+    map$offset[, 1] <- model$constants[[name]]
+    return(map)
   }
-  accumulator <- if (input == name) 1 else as.integer(sub("^.*\\[(.*)\\]$", "\\1", input))
+  accumulator <- if (input == name) 1 else as.integer(bracket_text(input))
   rows <- (seq_len(count) - 1) * nrow(design$rows) / count + accumulator
-  map <- linear_map(design, name)
-  map <- list(offset = map$offset[rows], slopes = map$slopes[rows, , drop = FALSE])
+  weights <- design$weights[[name]][rows, , drop = FALSE]
+  own <- table$parameter == name
+  free <- table$free[own]
+  columns <- outer(table$regressor[own][!free], 0:length(design$regressors), `==`)
+  map$link <- design$links[[name]]
+  map$offset <- weights[, !free, drop = FALSE] %*% (fixed_on_link(design, name) * columns)
+  map$weights[, own[table$free]] <- weights[, free]
   if (name == "z" && has_side_bias(model)) {
     # The kernel's upper bound is the correct response, so the second stimulus sees 1 - z.
-    flipped <- cell_targets(design$cells, design$coding) == 2
-    map$offset[flipped] <- 1 - map$offset[flipped]
-    map$slopes[flipped, ] <- 0 - map$slopes[flipped, ]
+    constant <- rowSums(cbind(map$weights, map$offset[, -1]) != 0) == 0
+    central <- constant & inverse_link(map$link, map$offset[, 1]) == 0.5
+    map$mirrored <- cell_targets(design$cells, design$coding) == 2 & !central
   }
   map
 }
@@ -83,20 +104,21 @@ as_parameter_sets <- function(parameters, call = rlang::caller_env()) {
 parameter_reader <- function(model, design, given, call) {
   check_named(stats::setNames(nm = given), "parameters", call)
   check_known(given, names(design$settings), "parameter", "`parameters`", call)
-  free <- names(design$priors)
+  free <- free_coefficients(design)
   absent <- setdiff(free, c(given, idle_coefficients(design)))
   if (length(absent) > 0) {
     cli::cli_abort("{.arg parameters} lacks {.val {absent}}.", call = call)
   }
-  about <- model$parameters[base_name(free)]
-  about[is_offset(free)] <- list(parameter(NULL, ""))
+  parameters <- Map(linked_parameter, model$parameters, design$formulas[names(model$parameters)])
+  table <- design$coefficients[design$coefficients$free, ]
+  about <- parameters[table$parameter]
+  about[table$kind != "cell"] <- list(parameter(NULL, ""))
   ranges <- lapply(c(lower = "lower", upper = "upper", closed = "closed"), function(field) {
     unlist(lapply(unname(about), `[[`, field))
   })
   position <- match(free, given)
   unused <- is.na(position)
   fixed <- unlist(design$settings[setdiff(given, free)])
-  additive <- unique(base_name(Filter(is_offset, names(design$settings))))
   function(sets, call) {
     values <- t(sets[, position, drop = FALSE])
     if (!all(in_range(values, ranges) | unused)) {
@@ -108,13 +130,9 @@ parameter_reader <- function(model, design, given, call) {
     for (name in names(fixed)) {
       check_still_fixed(sets[, name], name, fixed[[name]], call)
     }
-    for (name in additive) {
-      check_in_range(
-        cell_values(model, design, name, t(values)),
-        name,
-        model$parameters[[name]],
-        call
-      )
+    for (name in names(design$extremes)) {
+      extremes <- parameter_values(design, name, design$extremes[[name]], t(values))
+      check_in_range(extremes, name, parameters[[name]], call)
     }
     values
   }

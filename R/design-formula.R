@@ -1,11 +1,25 @@
-# Formulas are stored as plain terms, since a formula object would drag its environment into
-# every saved fit. A term is list(factors, crossed); a parameter's terms add up.
+# Formulas are stored as plain data, since a formula object would drag its environment into every
+# saved fit.
+#
+#   link        the scale on which the terms add up; see link_function()
+#   intercept   FALSE under `0 +`
+#   terms       a list of new_term()
+#   covariates  each slope(), by its label
+new_formula <- function(terms = list(), link = "identity", intercept = TRUE, covariates = list()) {
+  list(link = link, intercept = intercept, terms = terms, covariates = covariates)
+}
+
+# A coefficient for each combination of `factors`, multiplied by the covariates labelled `slopes`.
+# A `crossed` term has every combination, and any other only those that occur.
+new_term <- function(factors = character(), crossed = TRUE, slopes = character()) {
+  list(factors = factors, crossed = crossed, slopes = slopes)
+}
 
 parse_formulas <- function(formulas, parameters, call) {
   parsed <- list()
   for (i in seq_along(formulas)) {
     formula <- formulas[[i]]
-    if (!rlang::is_formula(formula, lhs = TRUE) || !is.symbol(formula[[2]])) {
+    if (!rlang::is_formula(formula, lhs = TRUE)) {
       label <- rlang::names2(formulas)[[i]]
       cli::cli_abort(
         c(
@@ -16,164 +30,211 @@ parse_formulas <- function(formulas, parameters, call) {
         call = call
       )
     }
-    name <- as.character(formula[[2]])
+    left <- parse_left_side(formula[[2]], call)
+    name <- left$parameter
     check_known(name, names(parameters), "parameter", "a formula", call)
     if (name %in% names(parsed)) {
       cli::cli_abort("Parameter {.val {name}} has more than one formula.", call = call)
     }
-    parsed[[name]] <- parse_terms(formula[[3]], call)
+    check_link(left$link, name, parameters[[name]], call)
+    parsed[[name]] <- parse_right_side(formula[[3]], environment(formula), call)
+    parsed[[name]]$link <- left$link
   }
   parsed
 }
 
-parse_terms <- function(expression, call) {
-  if (identical(expression, 1)) {
-    return(list())
+# The names on the left of unparsed formulas.
+formula_parameters <- function(formulas) {
+  sides <- lapply(Filter(function(x) rlang::is_formula(x, lhs = TRUE), formulas), `[[`, 2)
+  as.character(unlist(lapply(sides, all.vars)))
+}
+
+parse_left_side <- function(expression, call) {
+  linked <- rlang::is_call(expression, c("log", "logit"), n = 1)
+  parameter <- if (linked) expression[[2]] else expression
+  if (!is.symbol(parameter)) {
+    cli::cli_abort(
+      c(
+        "Cannot use {.code {deparse1(expression)}} on the left of a design formula.",
+        i = "Name one parameter, like {.code a}, {.code log(a)} or {.code logit(z)}."
+      ),
+      call = call
+    )
   }
+  list(
+    parameter = as.character(parameter),
+    link = if (linked) rlang::call_name(expression) else "identity"
+  )
+}
+
+# Each summand keeps its own terms, in order, since they name the coefficients: `x + x:y` has the
+# cells of x and added effects, where `x * y` has one cell for each combination.
+parse_right_side <- function(expression, environment, call) {
+  whole <- expand_operators(expression, environment, call)
+  terms <- lapply(summands(expression), function(summand) {
+    found <- expand_operators(summand, environment, call)$terms
+    lapply(maximal_terms(found), function(term) {
+      margins <- sum(vapply(found, is_margin_of, NA, term) & has_factors(found))
+      replace(term, "crossed", margins == 2^length(term$factors) - 1)
+    })
+  })
+  terms <- as.list(unlist(terms, recursive = FALSE))
+  terms <- c(terms[!has_slopes(terms)], maximal_terms(terms[has_slopes(terms)]))
+  if (length(terms) == 0 && !whole$intercept) {
+    cli::cli_abort("The formula {.code {deparse1(expression)}} has no term.", call = call)
+  }
+  used <- unique(unlist(lapply(terms, `[[`, "slopes")))
+  new_formula(terms, intercept = whole$intercept, covariates = whole$covariates[used])
+}
+
+summands <- function(expression) {
   if (rlang::is_call(expression, "+", n = 2)) {
-    return(c(parse_terms(expression[[2]], call), parse_terms(expression[[3]], call)))
+    c(summands(expression[[2]]), expression[[3]])
+  } else {
+    list(expression)
   }
-  if (
-    !all(all.names(expression) %in% c(all.vars(expression), "*", ":")) ||
-      length(all.vars(expression)) == 0
-  ) {
+}
+
+# stats::terms() as a new_formula() with every margin.
+expand_operators <- function(expression, environment, call) {
+  refuse <- function(part) {
     cli::cli_abort(
       c(
-        "Cannot use {.code {deparse1(expression)}} in a design formula.",
-        i = "Join column names with {.code *}, {.code :} or {.code +}."
+        "Cannot use {.code {deparse1(part)}} in a design formula.",
+        i = "Join column names with {.code *}, {.code :} or {.code +}.",
+        i = "Put a numeric column, or a function of columns, inside {.fn slope}."
       ),
       call = call
     )
   }
-  list(list(factors = all.vars(expression), crossed = !":" %in% all.names(expression)))
-}
-
-format_terms <- function(terms) {
-  text <- vapply(terms, function(x) paste(x$factors, collapse = if (x$crossed) " * " else ":"), "")
-  if (length(text) == 0) "1" else paste(text, collapse = " + ")
-}
-
-term_factors <- function(terms) unique(unlist(lapply(terms, `[[`, "factors")))
-
-base_name <- function(name) sub("\\[.*$", "", as.character(name))
-
-is_offset <- function(name) grepl("^[^[]*\\[\\+.*:", name)
-
-cell_names <- function(name, levels) {
-  if (ncol(levels) == 0) {
-    name
-  } else {
-    sprintf("%s[%s]", name, do.call(paste, c(unname(levels), sep = ",")))
+  expanded <- tryCatch(
+    stats::terms(rlang::new_formula(NULL, expression), keep.order = TRUE),
+    error = function(error) refuse(expression)
+  )
+  variables <- as.list(attr(expanded, "variables"))[-1]
+  sloped <- vapply(variables, rlang::is_call, NA, "slope", ns = c("", "tiderace"))
+  for (variable in Filter(Negate(is.symbol), variables[!sloped])) {
+    refuse(variable)
   }
-}
-
-# The coefficients of one parameter: `weights` has a row for each of `rows` and a named column for
-# each coefficient, and `levels` lists the levels that each coefficient belongs to.
-expand_terms <- function(name, terms, rows, call) {
-  if (length(terms) == 0) {
-    return(list(weights = matrix(1, nrow(rows), dimnames = list(NULL, name)), levels = list(NULL)))
-  }
-  first <- term_cells(name, terms[[1]], rows, call)
-  weights <- indicators(first, rows, cell_names(name, first))
-  levels <- lapply(seq_len(nrow(first)), function(i) {
-    vapply(first[i, , drop = FALSE], as.character, "")
+  covariates <- lapply(variables[sloped], parse_slope, environment, call)
+  names(covariates) <- vapply(covariates, function(x) covariate_label(x$expression), "")
+  check_one_centre(covariates, call)
+  labels <- character(length(variables))
+  labels[sloped] <- names(covariates)
+  labels[!sloped] <- vapply(variables[!sloped], as.character, "")
+  terms <- lapply(seq_along(attr(expanded, "term.labels")), function(j) {
+    used <- attr(expanded, "factors")[, j] > 0
+    new_term(labels[used & !sloped], slopes = labels[used & sloped])
   })
-  for (term in terms[-1]) {
-    cells <- term_cells(name, term, rows, call)
-    labels <- data.frame(Map(paste, names(cells), cells, sep = ":"))
-    effects <- indicators(
-      cells,
-      rows,
-      cell_names(name, replace(labels, 1, paste0("+", labels[[1]])))
-    )
-    # Offered last to first, so that the first level is the one found redundant: the reference.
-    last_first <- rev(seq_len(ncol(effects)))
-    decomposition <- qr(cbind(weights, effects[, last_first, drop = FALSE]))
-    kept <- decomposition$pivot[seq_len(decomposition$rank)] - ncol(weights)
-    kept <- sort(last_first[kept[kept > 0]])
-    weights <- cbind(weights, effects[, kept, drop = FALSE])
-    levels <- c(levels, vector("list", length(kept)))
-  }
-  list(weights = weights, levels = levels)
+  new_formula(terms, intercept = attr(expanded, "intercept") == 1, covariates = covariates)
 }
 
-term_cells <- function(name, term, rows, call) {
-  columns <- rows[term$factors]
-  occurring <- vctrs::vec_sort(vctrs::vec_unique(columns))
-  count <- if (term$crossed) prod(vapply(columns, nlevels, 0)) else nrow(occurring)
-  if (count > limits$parameters) {
-    cli::cli_abort(
-      c(
-        "The formula for {.val {name}} has {big(count)} cells; the limit is {limits$parameters}.",
-        i = "Each distinct value of {.field {term$factors}} counts as a level."
-      ),
-      call = call
-    )
-  }
-  if (!term$crossed) {
-    return(occurring)
-  }
-  rev(expand.grid(rev(lapply(columns, levels)), KEEP.OUT.ATTRS = FALSE))
+has_slopes <- function(terms) lengths(lapply(terms, `[[`, "slopes")) > 0
+
+has_factors <- function(terms) lengths(lapply(terms, `[[`, "factors")) > 0
+
+is_margin_of <- function(term, other) {
+  setequal(term$slopes, other$slopes) && all(term$factors %in% other$factors)
 }
 
-indicators <- function(cells, rows, names) {
-  weights <- matrix(0, nrow(rows), nrow(cells), dimnames = list(NULL, names))
-  weights[cbind(seq_len(nrow(rows)), vctrs::vec_match(rows[names(cells)], cells))] <- 1
-  weights
+# The terms that no other contains; of equal ones, the first.
+maximal_terms <- function(terms) {
+  absorbed <- function(i, j) {
+    is_margin_of(terms[[i]], terms[[j]]) && (j < i || !is_margin_of(terms[[j]], terms[[i]]))
+  }
+  terms[
+    !vapply(seq_along(terms), function(i) any(vapply(seq_along(terms), absorbed, NA, i = i)), NA)
+  ]
 }
 
-user_settings <- function(model) c(as.list(model$fixed), model$priors)
-
-# How closely a name from `fixed` or `priors` picks out a coefficient; -1 if it does not.
-specificity <- function(given, coefficient, levels) {
-  if (given == coefficient) {
-    return(Inf)
-  }
-  if (base_name(given) != base_name(coefficient) || is_offset(coefficient)) {
-    return(-1)
-  }
-  wanted <- trimws(strsplit(sub("^[^[]*\\[?(.*?)\\]?$", "\\1", given, perl = TRUE), ",")[[1]])
-  in_order <- identical(wanted, unname(levels))
-  if (in_order || (length(wanted) < max(length(levels), 1) && all(wanted %in% levels))) {
-    length(wanted)
-  } else {
-    -1
-  }
+formula_factors <- function(formula) {
+  as.character(unique(unlist(lapply(formula$terms, `[[`, "factors"))))
 }
 
-# A prior or a fixed value for each coefficient of one parameter.
-coefficient_settings <- function(name, model, expanded, rows, defaults, call) {
-  about <- model$parameters[[name]]
-  given <- c(as.list(defaults), user_settings(model))
-  given <- given[base_name(names(given)) == name & !duplicated(names(given), fromLast = TRUE)]
-  coefficients <- colnames(expanded$weights)
-  scores <- matrix(-1, length(given), length(coefficients))
-  for (i in seq_along(given)) {
-    scores[i, ] <- unlist(Map(specificity, names(given)[[i]], coefficients, expanded$levels))
-    if (all(scores[i, ] < 0)) {
-      check_known(names(given)[[i]], coefficients, "parameter", "`fixed` or `priors`", call)
-    }
+# Whether anything is added to the values of the cells.
+has_effects <- function(formula) length(formula$terms) > 1 || length(formula$covariates) > 0
+
+is_additive <- function(formula) any(lengths(lapply(formula_parts(formula), `[[`, "terms")) > 1)
+
+has_cells <- function(formula) formula$intercept || !all(has_slopes(formula$terms))
+
+# The terms that multiply the same covariates, as list(slopes, terms). The cells come first.
+formula_parts <- function(formula) {
+  terms <- formula$terms
+  if (formula$intercept && all(has_slopes(terms))) {
+    terms <- c(list(new_term()), terms)
   }
-  settings <- lapply(seq_along(coefficients), function(j) {
-    if (any(scores[, j] >= 0)) {
-      closest <- given[scores[, j] == max(scores[, j])]
-      if (length(unique(closest)) > 1) {
-        cli::cli_abort(
-          c(
-            "{.val {names(closest)}} both cover {.val {coefficients[[j]]}}.",
-            i = "Give that cell its own prior or fixed value."
-          ),
-          call = call
-        )
+  groups <- vctrs::vec_group_loc(lapply(terms, function(x) sort(x$slopes, method = "radix")))
+  lapply(groups$loc, function(i) list(slopes = terms[[i[[1]]]]$slopes, terms = terms[i]))
+}
+
+term_label <- function(term) {
+  paste(c(term$factors, sprintf("slope(%s)", term$slopes)), collapse = ":")
+}
+
+format_formula <- function(name, formula) {
+  slopes <- vapply(formula$covariates, format_slope, "")
+  terms <- formula$terms
+  plain <- lapply(terms, replace, "slopes", list(character()))
+  starred <- has_slopes(terms) & plain %in% terms
+  text <- vapply(
+    seq_along(terms),
+    function(i) {
+      term <- terms[[i]]
+      factors <- paste(term$factors, collapse = if (term$crossed) " * " else ":")
+      if (length(term$slopes) > 0 && length(term$factors) > 1 && term$crossed && !starred[[i]]) {
+        factors <- sprintf("(%s)", factors)
       }
-      return(closest[[1]])
-    }
-    if (is_offset(coefficients[[j]])) {
-      whole <- given[[name]] %||% about$prior
-      return(if (is.list(whole)) prior_normal(0, prior_spread(whole)) else 0)
-    }
-    mismatching <- all(rows[["match"]][expanded$weights[, j] != 0] == "mismatch")
-    prior_in_range((if (mismatching) about$mismatch_prior) %||% about$prior, name, about)
+      pieces <- c(factors, paste(slopes[term$slopes], collapse = ":"))
+      paste(pieces[nzchar(pieces)], collapse = if (starred[[i]]) " * " else ":")
+    },
+    ""
+  )
+  text <- c(if (!formula$intercept) "0", text[!terms %in% plain[starred]])
+  paste(
+    linked_name(name, formula),
+    "~",
+    if (length(text) == 0) "1" else paste(text, collapse = " + ")
+  )
+}
+
+linked_name <- function(name, formula) {
+  if (formula$link == "identity") name else sprintf("%s(%s)", formula$link, name)
+}
+
+# Every term of a formula with all its margins, simplest first, named by their labels.
+formula_margins <- function(formula) {
+  margins <- lapply(formula$terms, function(term) {
+    subsets <- Reduce(function(x, name) c(x, lapply(x, c, name)), term$factors, list(character()))
+    lapply(subsets, function(x) new_term(x, term$crossed || length(x) < 2, term$slopes))
   })
-  stats::setNames(settings, coefficients)
+  margins <- as.list(unlist(margins, recursive = FALSE))
+  contents <- lapply(margins, function(x) list(sort(x$factors), sort(x$slopes)))
+  margins <- margins[!duplicated(contents) & (has_factors(margins) | has_slopes(margins))]
+  margins <- margins[order(vapply(margins, function(x) length(c(x$factors, x$slopes)), 0))]
+  stats::setNames(margins, vapply(margins, term_label, ""))
+}
+
+formula_effects <- function(formula) as.character(names(formula_margins(formula)))
+
+# The model with only those of formula_effects() that are in `labels`. Settings of slopes that have
+# gone go with them.
+keep_effects <- function(model, parameter, labels) {
+  formula <- model$formulas[[parameter]]
+  margins <- formula_margins(formula)
+  terms <- maximal_terms(unname(margins[names(margins) %in% labels]))
+  kept <- new_formula(
+    terms[order(has_slopes(terms))],
+    formula$link,
+    formula$intercept || length(terms) == 0 || (has_cells(formula) && all(has_slopes(terms))),
+    formula$covariates[unique(unlist(lapply(terms, `[[`, "slopes")))]
+  )
+  gone <- setdiff(slope_tags(formula), slope_tags(kept))
+  for (field in c("fixed", "priors")) {
+    given <- as.character(names(model[[field]]))
+    lost <- base_name(given) == parameter & vapply(given, names_a_slope, NA, gone)
+    model[[field]] <- model[[field]][!lost]
+  }
+  model$formulas[[parameter]] <- kept
+  model
 }

@@ -1,40 +1,172 @@
-# Binds a model to the levels of `table` (trials, or rows of a design to simulate).
+# Binds a model to the levels and covariates of `table` (trials, or rows of a design to simulate).
 #
 # `supplied` names parameters that the caller will pass, which then leave their default values.
 # The result is plain data:
-#   coding    see response_coding()
-#   cells     one row for each distinct combination of the factors that matter
-#   rows      the cells, repeated for each accumulator of a race
-#   weights   for each model parameter, a matrix from its coefficients to `rows`
-#   settings  for each coefficient, a prior or a fixed value
-#   priors    the free coefficients, in the order that every parameter vector follows
+#   coding        see response_coding()
+#   cells         one row for each distinct combination of the factors that matter
+#   rows          the cells, repeated for each accumulator of a race
+#   formulas      the model's, with the centre and scale of every covariate
+#   regressors    what slopes multiply; see part_regressor()
+#   coefficients  see coefficient_table(); and whether each is `free`
+#   settings      for each coefficient, a prior or a fixed value
+#   coordinates   the same table for what samplers move on; see design-coordinates.R
+#   priors        of the coordinates
+# and by parameter:
+#   links         see new_link()
+#   weights       the model matrix from its coefficients to `rows`, before any regressor
+#   bases         from its coordinates to its free coefficients, unless that is the identity
+#   extremes      the model matrix of the trials that come nearest a limit, if effects can reach one
+#   collinear     terms that repeat each other, if any do
 bind_design <- function(model, table, supplied = NULL, call = rlang::caller_env()) {
   coding <- response_coding(model, table, call)
   cells <- design_cells(model, table, coding, call)
   racing <- any(vapply(model$parameters, `[[`, NA, "by_accumulator"))
-  rows <- if (racing) accumulator_rows(cells, coding) else cells
+  design <- list(
+    coding = coding,
+    cells = cells,
+    rows = if (racing) accumulator_rows(cells, coding) else cells,
+    formulas = lapply(model$formulas, resolve_covariates, table, call)
+  )
+  design$regressors <- design_regressors(design$formulas)
   defaults <- default_values(model)
   # Timeouts free `omit` in a fit. A caller who passes parameters says whether it is one of them.
   supplied <- supplied %||% if (has_timeouts(table)) "omit"
   defaults <- c(defaults[setdiff(names(defaults), supplied)], side_default(model, coding, call))
-  weights <- settings <- list()
-  for (name in names(model$parameters)) {
-    expanded <- expand_terms(name, model$formulas[[name]], rows, call)
-    weights[[name]] <- expanded$weights
-    settings <- c(settings, coefficient_settings(name, model, expanded, rows, defaults, call))
+  given <- c(as.list(defaults), user_settings(model))
+  given <- given[!duplicated(names(given), fromLast = TRUE)]
+  bound <- lapply(stats::setNames(nm = names(model$parameters)), function(name) {
+    bind_parameter(name, model, design, given[base_name(names(given)) == name], call)
+  })
+  for (field in c("coefficients", "coordinates")) {
+    design[[field]] <- vctrs::vec_rbind(!!!lapply(unname(bound), `[[`, field))
   }
-  check_named(settings, "the design", call)
-  priors <- Filter(is.list, settings)
-  check_count(length(priors), 0, limits$parameters, "number of free parameters", call)
+  for (field in c("settings", "priors")) {
+    design[[field]] <- do.call(c, lapply(unname(bound), `[[`, field))
+  }
+  for (field in c("links", "weights", "bases", "collinear")) {
+    design[[field]] <- Filter(Negate(is.null), lapply(bound, `[[`, field))
+  }
+  check_count(length(design$priors), 0, limits$parameters, "number of free parameters", call)
+  confine_design(design, model, table, call)
+}
+
+design_regressors <- function(formulas) {
+  regressors <- lapply(unname(formulas), function(formula) {
+    lapply(formula_parts(formula), part_regressor, formula = formula)
+  })
+  unique(Filter(length, as.list(unlist(regressors, recursive = FALSE))))
+}
+
+# One parameter's share of each field of a design. `given` has its priors and fixed values.
+bind_parameter <- function(name, model, design, given, call) {
+  formula <- design$formulas[[name]] %||% new_formula()
+  about <- linked_parameter(model$parameters[[name]], formula)
+  parts <- formula_parts(formula)
+  for (i in seq_along(parts)) {
+    regressor <- part_regressor(formula, parts[[i]])
+    parts[[i]]$index <- i
+    parts[[i]]$regressor <- Position(
+      function(x) identical(x, regressor),
+      design$regressors,
+      nomatch = 0L
+    )
+  }
+  expanded <- lapply(parts, expand_part, name = name, formula = formula, rows = design$rows, call)
+  # Levels such as "a,b" and "a" can give two cells one name.
+  names <- make.unique(unlist(lapply(expanded, function(x) x$table$name)), sep = "_")
+  owner <- rep(seq_along(parts), vapply(expanded, function(x) nrow(x$table), 0L))
+  parts <- lapply(parts, function(part) {
+    own <- expanded[[part$index]]
+    own$table$name <- names[owner == part$index]
+    bind_part(own, given, about, formula, part, design$rows, call)
+  })
+  field <- function(name) lapply(parts, `[[`, name)
+  check_known(
+    setdiff(names(given), unlist(field("used"))),
+    names,
+    "parameter",
+    "`fixed` or `priors`",
+    call
+  )
+  basis <- block_diagonal(field("basis"))
   list(
-    coding = coding,
-    cells = cells,
-    rows = rows,
-    weights = weights,
-    settings = settings,
-    priors = priors
+    coefficients = vctrs::vec_rbind(!!!field("coefficients")),
+    coordinates = vctrs::vec_rbind(!!!field("table")),
+    settings = do.call(c, field("settings")),
+    priors = do.call(c, field("priors")),
+    links = new_link(formula$link, about),
+    weights = structure(do.call(cbind, field("weights")), dimnames = list(NULL, names)),
+    bases = if (!identical(basis, diag(nrow(basis)))) basis,
+    collinear = unlist(field("collinear"))
   )
 }
+
+bind_part <- function(expanded, given, about, formula, part, rows, call) {
+  matched <- match_settings(given, expanded$table, slope_tag(part), call)
+  settle <- function(x, each = vector("list", nrow(x$table))) {
+    part_settings(x, list(whole = matched$whole, each = each), about, formula, part, rows, call)
+  }
+  settings <- settle(expanded, matched$each)
+  coordinates <- part_coordinates(expanded, settings, matched, settle, formula, part, rows, call)
+  free <- vapply(settings, is.list, NA, USE.NAMES = FALSE)
+  if (!identical(names(coordinates$priors), names(settings)[free])) {
+    settings[] <- describe_coordinates(coordinates, expanded$table$added, settings)
+  }
+  coordinates$table$size <- rep(NA_real_, sum(free))
+  effects <- coordinates$table$kind != "cell"
+  if (any(effects)) {
+    coordinates$table$size[effects] <- slope_size(about, formula) / part_scale(formula, part)
+  }
+  expanded$table$free <- free
+  c(
+    coordinates,
+    list(
+      coefficients = expanded$table,
+      weights = expanded$weights,
+      settings = settings,
+      used = matched$used
+    )
+  )
+}
+
+block_diagonal <- function(blocks) {
+  block <- rep(seq_along(blocks), vapply(blocks, nrow, 0L))
+  joined <- diag(length(block))
+  for (i in seq_along(blocks)) {
+    joined[block == i, block == i] <- blocks[[i]]
+  }
+  joined
+}
+
+# Adds `extremes`, and keeps the priors to what they allow.
+confine_design <- function(design, model, table, call) {
+  design$extremes <- list()
+  for (name in names(Filter(has_effects, design$formulas))) {
+    if (any(is.finite(link_limits(design$links[[name]])))) {
+      design$extremes[[name]] <- extreme_trials(design, name, table)
+      about <- linked_parameter(model$parameters[[name]], design$formulas[[name]])
+      design$priors <- restrict_priors(design, name, about, call)
+    }
+  }
+  own <- names(Filter(function(x) inherits(x, "tiderace_prior"), design$settings))
+  design$settings[own] <- design$priors[own]
+  design
+}
+
+extreme_trials <- function(design, name, table) {
+  regressors <- regressor_values(design, table)
+  used <- setdiff(design$coefficients$regressor[design$coefficients$parameter == name], 0)
+  cell <- cell_index(design, table)
+  trials <- unlist(lapply(vctrs::vec_group_loc(cell)$loc, function(i) {
+    i[outermost_rows(regressors[i, used, drop = FALSE])]
+  }))
+  weights <- trial_weights(design, name, cell[trials], regressors[trials, , drop = FALSE])
+  vctrs::vec_sort(vctrs::vec_unique(weights))
+}
+
+design_columns <- function(design) union(names(design$cells), covariate_columns(design$formulas))
+
+free_coefficients <- function(design) design$coefficients$name[design$coefficients$free]
 
 has_side_bias <- function(model) {
   inherits(model, "tiderace_diffusion") && "z" %in% names(model$parameters)
@@ -59,16 +191,20 @@ side_default <- function(model, coding, call) {
 
 design_cells <- function(model, table, coding, call) {
   wanted <- unlist(lapply(names(model$formulas), function(name) {
-    factors <- term_factors(model$formulas[[name]])
+    factors <- formula_factors(model$formulas[[name]])
     if (model$parameters[[name]]$by_accumulator) {
       setdiff(factors, c("accumulator", "match"))
     } else {
       factors
     }
   }))
-  check_predictors(model, c(wanted, model$needs), names(table), call)
+  used <- c(wanted, model$needs, covariate_columns(model$formulas))
+  check_predictors(model, used, names(table), call)
   where <- sprintf("the design of model \"%s\"", model$name)
   check_known(c(wanted, model$needs), names(table), "column", where, call)
+  for (name in wanted) {
+    check_not_continuous(table, name, call)
+  }
   factors <- unique(c(intersect(model$factors, names(table)), if (coding$sided) "stimulus", wanted))
   cells <- vctrs::vec_unique(factor_columns(table, factors))
   if (nrow(cells) > limits$cells) {
@@ -89,6 +225,22 @@ design_cells <- function(model, table, coding, call) {
   vctrs::vec_sort(cells)
 }
 
+# A numeric column is a factor too, but not one whose values hardly ever come again.
+check_not_continuous <- function(table, name, call) {
+  count <- if (is.numeric(table[[name]])) vctrs::vec_unique_count(table[[name]]) else 0
+  sparse <- "rt" %in% names(table) && count > max(20, nrow(table) / 5)
+  if (sparse || count > limits$parameters) {
+    cli::cli_abort(
+      c(
+        "Column {.field {name}} has {big(count)} different values, and each would be a level.",
+        i = "To let a parameter follow it from trial to trial, write {.code slope({name})}.",
+        i = "To use it as a factor, make it one; the limit is {limits$parameters} levels."
+      ),
+      call = call
+    )
+  }
+}
+
 check_predictors <- function(model, wanted, columns, call) {
   outcomes <- intersect(wanted, c("rt", "correct", "response"))
   if (length(outcomes) > 0) {
@@ -101,7 +253,7 @@ check_predictors <- function(model, wanted, columns, call) {
     )
   }
   racing <- Filter(function(x) x$by_accumulator, model$parameters[names(model$formulas)])
-  named <- unlist(lapply(model$formulas, term_factors))
+  named <- unlist(lapply(model$formulas, formula_factors))
   shadowed <- Reduce(intersect, list(c("accumulator", "match"), named, columns))
   if (length(racing) > 0 && length(shadowed) > 0) {
     cli::cli_abort(
@@ -147,36 +299,4 @@ accumulator_rows <- function(cells, coding) {
     rows$match <- rows$accumulator
   }
   rows
-}
-
-# One model parameter in each of design$rows, as offset + slopes %*% (the free coefficients).
-linear_map <- function(design, name) {
-  weights <- design$weights[[name]]
-  free <- colnames(weights) %in% names(design$priors)
-  slopes <- matrix(
-    0,
-    nrow(weights),
-    length(design$priors),
-    dimnames = list(NULL, names(design$priors))
-  )
-  slopes[, colnames(weights)[free]] <- weights[, free]
-  values <- as.double(design$settings[colnames(weights)[!free]])
-  list(offset = drop(weights[, !free, drop = FALSE] %*% values), slopes = slopes)
-}
-
-# Draws of one model parameter in each cell where it differs, with fixed values and added effects.
-cell_values <- function(model, design, name, draws) {
-  levels <- design$rows[as.character(term_factors(model$formulas[[name]]))]
-  distinct <- vctrs::vec_unique_loc(levels)
-  distinct <- distinct[vctrs::vec_order(vctrs::vec_slice(levels, distinct))]
-  map <- linear_map(design, name)
-  values <- t(map$offset[distinct] + map$slopes[distinct, , drop = FALSE] %*% t(draws))
-  structure(values, dimnames = list(NULL, cell_names(name, vctrs::vec_slice(levels, distinct))))
-}
-
-# Coefficients that none of the given cells depends on.
-idle_coefficients <- function(design, cells = seq_len(nrow(design$cells))) {
-  rows <- rep(seq_len(nrow(design$cells)), each = nrow(design$rows) / nrow(design$cells)) %in% cells
-  used <- unlist(lapply(unname(design$weights), function(x) colSums(x[rows, , drop = FALSE]) > 0))
-  intersect(names(design$priors), names(used)[!used])
 }

@@ -89,7 +89,7 @@ join_trials <- function(fit, other, call) {
       call = call
     )
   }
-  needed <- c(unlist(lapply(other$designs, function(x) names(x$cells))), other$groups)
+  needed <- c(unlist(lapply(other$designs, design_columns)), other$groups)
   compared <- c(trial_columns, needed)
   shared <- Reduce(intersect, list(compared, names(fit$trials), names(other$trials)))
   keys <- lapply(list(fit, other), function(x) {

@@ -14,7 +14,10 @@ subject_draws <- function(fit, subject, model, derived = FALSE) {
     parts <- lapply(results, function(x) as.matrix(x[[field]])[seq_len(kept), , drop = FALSE])
     do.call(rbind, parts)[interleaved, , drop = FALSE]
   }
-  values <- structure(stack("draws"), dimnames = list(NULL, names(fit$designs[[model]]$priors)))
+  values <- structure(
+    stack("draws"),
+    dimnames = list(NULL, free_coefficients(fit$designs[[model]]))
+  )
   if (derived) {
     values <- cbind(values, derived_draws(fit$models[[model]], fit$designs[[model]], values))
   }
@@ -41,6 +44,8 @@ population_draws <- function(fit, model, group = NA_character_, derived = FALSE)
     free
   )
   values <- values[, order(rep(c(3, 4, 1, 2), each = length(free)))]
+  means <- to_coefficients(fit$designs[[model]], values[, free, drop = FALSE])
+  values <- cbind(means, values[, -seq_along(free)])
   if (derived) {
     members <- fit$jobs$subject[fit$jobs$model == model & fit$jobs$group %in% group]
     each <- lapply(members, function(subject) {

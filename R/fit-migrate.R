@@ -2,8 +2,8 @@
 # likelihood that it was fitted with is the one that scores and simulates it.
 migrate_fit <- function(fit) {
   fit$recording <- format_1_recording(fit$trials)
-  fit$designs <- Map(migrate_design, fit$designs, fit$models)
   fit$models <- lapply(fit$models, migrate_model)
+  fit$designs <- Map(migrate_design, fit$designs, fit$models)
   for (part in intersect(c("jobs", "populations"), names(fit))) {
     fit[[part]]$result <- lapply(fit[[part]]$result, migrate_result)
   }
@@ -26,15 +26,36 @@ format_1_recording <- function(trials) {
 # never reads it as the rate of omissions.
 migrate_model <- function(model) {
   model$parameters$omit <- model$parameters[["omit"]] %||% attention_parameters()$omit
+  model$formulas <- lapply(model$formulas, migrate_formula)
   model
 }
 
+migrate_formula <- function(terms) {
+  new_formula(lapply(terms, function(term) new_term(term$factors, term$crossed)))
+}
+
+# Every coefficient was its own coordinate, and an impossible sum had no likelihood.
 migrate_design <- function(design, model) {
   design$coding$unscored <- FALSE
-  if (is.null(model$parameters[["omit"]])) {
+  if (is.null(design$weights[["omit"]])) {
     design$weights$omit <- matrix(1, nrow(design$rows), dimnames = list(NULL, "omit"))
     design$settings$omit <- 0
   }
+  tables <- lapply(names(design$weights), function(name) {
+    formula <- model$formulas[[name]] %||% new_formula()
+    part <- c(formula_parts(formula)[[1]], index = 1L, regressor = 0L)
+    table <- expand_part(name, formula, part, design$rows, NULL)$table
+    table$size <- ifelse(table$added, effect_size(model$parameters[[name]], "identity"), NA_real_)
+    table
+  })
+  table <- vctrs::vec_rbind(!!!tables)
+  table$name <- names(design$settings)
+  free <- table$name %in% names(design$priors)
+  design$coefficients <- vctrs::vec_cbind(table[names(table) != "size"], free = free)
+  design$coordinates <- vctrs::vec_cbind(vctrs::vec_slice(table, free), contrast = FALSE)
+  design$formulas <- model$formulas
+  design$links <- lapply(model$parameters, new_link, name = "identity")
+  design[c("regressors", "bases", "extremes", "collinear")] <- list(list())
   design
 }
 

@@ -82,6 +82,9 @@ plan_fit <- function(
     rehearse_model(model, design, call)
     design
   })
+  for (name in names(models)) {
+    models[[name]]$formulas <- designs[[name]]$formulas
+  }
   checkpoint <- prepare_checkpoint(checkpoint, call)
   list(
     models = models,
@@ -124,6 +127,8 @@ scored_trials <- function(design, trials, recording) {
   factors <- factor_columns(trials, names(design$cells))
   outcome <- as.list(trials)[c("rt", outcome_columns(design$coding))]
   columns <- c(outcome, factors[setdiff(names(factors), names(outcome))])
+  covariates <- covariate_columns(design$formulas)
+  columns[covariates] <- as.list(trials)[covariates]
   vctrs::new_data_frame(c(columns, list(.recording = recording)))
 }
 

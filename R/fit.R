@@ -20,6 +20,7 @@ new_fit <- function(plan, jobs, runs = 1, class = NULL) {
     plan[c("likelihood", "sampler", "seed")],
     list(runs = runs, groups = plan$groups)
   )
+  jobs$result <- unname(Map(result_in_coefficients, jobs$result, plan$designs[jobs$model]))
   structure(
     list(
       format_version = fit_version,

@@ -108,7 +108,7 @@ model_custom <- function(
     check_string(column, "factors")
   }
   shared <- if (form == "drift") names(diffusion_parameters())
-  parameters <- custom_parameters(priors, fixed, shared, call)
+  parameters <- custom_parameters(priors, fixed, formulas, shared, call)
   inputs <- as.character(names(parameters))
   build <- function(constructor, ...) {
     constructor(
@@ -124,7 +124,7 @@ model_custom <- function(
     )
   }
   if (form == "drift") {
-    mentioned <- base_name(c(names(priors), names(fixed), unlist(lapply(formulas, all.vars))))
+    mentioned <- base_name(c(names(priors), names(fixed), formula_parameters(formulas)))
     return(build(
       new_diffusion_model,
       "diffusion with a custom drift",
@@ -169,13 +169,22 @@ custom_form <- function(forms, matched, call) {
 }
 
 # A parameter's range is that of its prior, or the widest among the priors of its cells.
-custom_parameters <- function(priors, fixed, shared, call) {
+custom_parameters <- function(priors, fixed, formulas, shared, call) {
   unbounded <- lapply(stats::setNames(nm = base_name(names(priors))), parameter, "")
-  check_priors(priors, unbounded, call)
+  check_priors(priors, unbounded, list(), call)
   check_named(fixed, call = call)
   for (name in names(fixed)) {
     check_number(fixed[[name]], arg = name, call = call)
   }
+  # Any link will do for now, as the ranges that it needs are still to be found.
+  named <- lapply(
+    stats::setNames(nm = formula_parameters(formulas)),
+    parameter,
+    "",
+    lower = 0,
+    upper = 1
+  )
+  formulas <- parse_formulas(formulas, named, call)
   own <- setdiff(
     base_name(c(names(priors), names(fixed))),
     c(shared, names(attention_parameters()))
@@ -191,15 +200,15 @@ custom_parameters <- function(priors, fixed, shared, call) {
         call = call
       )
     }
-    related <- priors[base_name(names(priors)) == name & !is_offset(names(priors))]
+    related <- priors[base_name(names(priors)) == name & !may_be_effect(names(priors), formulas)]
     ends <- if (is.null(prior)) c(-Inf, Inf) else unlist(lapply(related, `[`, c("lower", "upper")))
     parameter(prior %||% prior_normal(0, 1), "", "", min(ends), max(ends), closed = TRUE)
   })
 }
 
 # A user's own parameters, which alone have no `meaning`, take their range from their priors.
-widen_own_ranges <- function(parameters, priors) {
-  for (name in Filter(Negate(is_offset), names(priors))) {
+widen_own_ranges <- function(parameters, priors, formulas) {
+  for (name in names(priors)[!may_be_effect(names(priors), formulas)]) {
     own <- parameters[[base_name(name)]]
     if (own$meaning == "" && inherits(priors[[name]], "tiderace_prior")) {
       own$lower <- min(own$lower, priors[[name]]$lower)
@@ -234,7 +243,8 @@ rehearse_model <- function(model, design, call = rlang::caller_env()) {
     return(invisible())
   }
   compiled <- compile_design(model, design)
-  medians <- t(prior_values(design$priors, matrix(0, 1, length(design$priors))))
+  medians <- prior_values(design$priors, matrix(0, 1, length(design$priors)))
+  medians <- t(to_coefficients(design, medians))
   cells <- unique(compiled$merged)
   settings <- simulation_settings(step = 0.01, max_time = 30)
   drawn <- rlang::try_fetch(

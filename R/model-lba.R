@@ -103,7 +103,7 @@ new_race_model <- function(
     call = call
   )
   if (is.null(model$formulas[["v"]]) && !equal_rates) {
-    model$formulas$v <- parse_terms(quote(match), call)
+    model$formulas$v <- new_formula(list(new_term("match")))
   }
   check_rates(model, equal_rates, call)
   if (!any(base_name(names(model$fixed)) %in% scale_parameters(model) & model$fixed != 0)) {
@@ -115,7 +115,7 @@ new_race_model <- function(
 # Accumulators that share a rate ignore the stimulus, which is rarely what a formula such as
 # `v ~ difficulty`, or a `v` fixed to set the scale, was meant to say.
 check_rates <- function(model, equal_rates, call) {
-  apart <- intersect(c("match", "accumulator"), term_factors(model$formulas[["v"]]))
+  apart <- intersect(c("match", "accumulator"), formula_factors(model$formulas[["v"]]))
   if (equal_rates) {
     if (length(apart) > 0) {
       cli::cli_abort(
@@ -142,10 +142,11 @@ check_rates <- function(model, equal_rates, call) {
     )
   }
   given <- Filter(function(x) base_name(x) == "v", names(user_settings(model)))
+  given <- Filter(function(x) !names_a_slope(x, slope_tags(model$formulas[["v"]])), given)
   # Only the levels of `match` are known before the data are.
   crossed <- identical(apart, "match") && splits_by(model, "v", "match")
   levels <- lengths(strsplit(as.character(given), ",", fixed = TRUE))
-  one_cell <- levels >= length(term_factors(model$formulas[["v"]]))
+  one_cell <- levels >= length(formula_factors(model$formulas[["v"]]))
   one_sided <- given != "v" & (!crossed | one_cell | grepl("[[,] *(mis)?match *[],]", given))
   if (!any(one_sided) && any(given %in% names(model$fixed))) {
     refuse(
@@ -157,7 +158,8 @@ check_rates <- function(model, equal_rates, call) {
 
 # Whether a parameter has a cell for each level of `factor`, which an added effect does not give.
 splits_by <- function(model, name, factor) {
-  factor %in% term_factors(utils::head(model$formulas[[name]], 1))
+  first <- formula_parts(model$formulas[[name]] %||% new_formula())[[1]]$terms[[1]]
+  length(first$slopes) == 0 && factor %in% first$factors
 }
 
 scale_parameters <- function(model) names(Filter(function(x) x$scales, model$parameters))

@@ -54,6 +54,6 @@ derived_draws.tiderace_model <- function(model, design, draws) draws[, 0, drop =
 
 #' @export
 derived_draws.tiderace_mtr <- function(model, design, draws) {
-  logit <- cell_values(model, design, "qD", draws)
+  logit <- cell_values(design, "qD", draws)
   structure(stats::plogis(-logit), dimnames = list(NULL, sub("^qD", "DK", colnames(logit))))
 }

@@ -73,8 +73,8 @@ new_model <- function(
       kernel = kernel,
       parameters = parameters,
       formulas = formulas,
-      fixed = check_fixed(fixed, priors, parameters, call),
-      priors = check_priors(priors, parameters, call),
+      fixed = check_fixed(fixed, priors, parameters, formulas, call),
+      priors = check_priors(priors, parameters, formulas, call),
       preset = preset,
       constants = constants,
       coding = coding,
@@ -93,7 +93,7 @@ check_model <- function(model, arg = rlang::caller_arg(model), call = rlang::cal
   check_class(model, "tiderace_model", "model_ssp", arg = arg, call = call)
 }
 
-check_fixed <- function(fixed, priors, parameters, call) {
+check_fixed <- function(fixed, priors, parameters, formulas, call) {
   if (length(fixed) == 0) {
     return(numeric())
   }
@@ -105,7 +105,7 @@ check_fixed <- function(fixed, priors, parameters, call) {
   }
   for (name in names(fixed)) {
     check_number(fixed[[name]], arg = name, call = call)
-    if (!is_offset(name)) {
+    if (!may_be_effect(name, formulas)) {
       check_in_range(fixed[[name]], name, parameters[[base_name(name)]], call)
     }
   }
@@ -123,12 +123,12 @@ check_prior_list <- function(priors, call, empty = TRUE) {
   check_named(priors, call = call)
 }
 
-check_priors <- function(priors, parameters, call) {
+check_priors <- function(priors, parameters, formulas, call) {
   check_prior_list(priors, call)
   check_known(base_name(names(priors)), names(parameters), "parameter", "`priors`", call)
   for (name in names(priors)) {
     check_class(priors[[name]], "tiderace_prior", "prior_normal", paste0("priors$", name), call)
-    if (!is_offset(name)) {
+    if (!may_be_effect(name, formulas)) {
       priors[[name]] <- prior_in_range(priors[[name]], name, parameters[[base_name(name)]], call)
     }
   }

@@ -60,6 +60,8 @@ recover_parameters <- function(
   check_model(model)
   seed <- resolve_seed(seed)
   study <- planned_study(n, design, subjects, rt_range, deadline, no_go, resolution, threads)
+  # The fit must report each parameter at the same centres, even if some trials never finish.
+  model$formulas <- lapply(model$formulas, resolve_covariates, study$conditions, environment())
   truth <- true_parameters(model, parameters, study, seed)
   trials <- study$simulate(model, truth, seed)
   fit <- fit_subjects(model, trials, seed = seed, threads = threads, ...)
@@ -68,7 +70,7 @@ recover_parameters <- function(
   table <- table[table$parameter %in% colnames(truth), ]
   table$true <- truth[cbind(table$subject, match(table$parameter, colnames(truth)))]
   table$covered <- table$lower <= table$true & table$true <= table$upper
-  table$unit <- unname(vapply(model$parameters[base_name(table$parameter)], `[[`, "", "unit"))
+  table$unit <- parameter_units(model, fit$designs[[1]], table$parameter)
   table$rank <- unlist(
     lapply(split(table, table$subject), function(rows) {
       draws <- subject_draws(fit, rows$subject[[1]], model$name)$values
@@ -76,7 +78,8 @@ recover_parameters <- function(
     }),
     use.names = FALSE
   )
-  rates <- base_name(table$parameter) == "omit" & !is_offset(table$parameter)
+  about <- fit$designs[[1]]$coefficients
+  rates <- table$parameter %in% about$name[about$parameter == "omit" & about$kind == "cell"]
   table[rates & table$true == 0, c("covered", "rank")] <- NA
   tibble::new_tibble(table, class = "tiderace_parameter_recovery")
 }
@@ -218,7 +221,7 @@ true_parameters <- function(model, parameters, study, seed, call = rlang::caller
   omits <- timeouts && (is.null(sets) || "omit" %in% colnames(sets))
   design <- bind_design(model, study$conditions, if (omits) "omit", call)
   if (is.null(sets)) {
-    return(prior_draws(design$priors, study$subjects, stream_name(seed, model$name, "truth")))
+    return(coefficient_draws(design, study$subjects, stream_name(seed, model$name, "truth")))
   }
   # Refuses a true value of anything that the fit will hold at another.
   parameter_reader(model, design, colnames(sets), call)(sets, call)

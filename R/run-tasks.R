@@ -60,7 +60,7 @@ start_job <- function(task, compiled) {
   compiled[[slot]] <- compiled[[slot]] %||% compile_design(task$model, task$design)
   bind <- function(trials) {
     trials <- vctrs::vec_slice(trials, !trials$.recording$anchor)
-    bind_likelihood(
+    bound <- bind_likelihood(
       task$model,
       task$design,
       compiled[[slot]],
@@ -68,6 +68,8 @@ start_job <- function(task, compiled) {
       trials$.recording,
       task$likelihood
     )
+    coordinates <- compiled[[slot]]$coordinates
+    if (is.null(coordinates)) bound else cpp_in_coordinates(bound, coordinates)
   }
   job <- if (is.null(task$starts)) {
     sampler_job(task$sampler, bind(task$trials), task$design$priors, task$stream)

@@ -95,8 +95,8 @@ empirical_bayes <- function(
     )
   }
   name <- choose_one(model, names(fit$models), "model")
-  original <- fit$designs[[name]]$priors
-  common <- Reduce(intersect, lapply(fit$designs, function(x) names(x$priors)))
+  original <- fit$designs[[name]]$settings[free_coefficients(fit$designs[[name]])]
+  common <- Reduce(intersect, lapply(fit$designs, free_coefficients))
   own <- setdiff(names(original), common)
   parameters <- parameters %||% if (length(own) > 0) own else names(original)
   check_known(parameters, names(original), "parameter", "`parameters`")
@@ -117,7 +117,8 @@ empirical_bayes <- function(
     draws <- chosen_draws(hierarchical, subject, name, call = call)
     priors <- lapply(stats::setNames(nm = parameters), function(x) {
       values <- draws$values[, x]
-      prior_normal(mean(values), stats::sd(values), original[[x]]$lower, original[[x]]$upper)
+      prior <- original[[x]]$reference %||% original[[x]]
+      prior_normal(mean(values), stats::sd(values), prior$lower, prior$upper)
     })
     model <- with_priors(fit$models[[name]], priors, call)
     row <- refit_evidence(fit, model, subject, NULL, threads, checkpoint)
@@ -166,12 +167,20 @@ with_priors <- function(model, priors, call) {
   if (length(priors) == 0) {
     return(NULL)
   }
-  model$parameters <- widen_own_ranges(model$parameters, priors)
-  check_fixed(model$fixed, priors, model$parameters, call)
+  model$parameters <- widen_own_ranges(model$parameters, priors, model$formulas)
+  check_fixed(model$fixed, priors, model$parameters, model$formulas, call)
   # A prior for a whole parameter also replaces those given for its cells.
-  kept <- !names(model$priors) %in% names(priors) &
-    !base_name(names(model$priors)) %in% names(priors)
-  model$priors <- c(model$priors[kept], check_priors(priors, model$parameters, call))
+  given <- as.character(names(model$priors))
+  sloped <- vapply(
+    given,
+    function(x) names_a_slope(x, slope_tags(model$formulas[[base_name(x)]])),
+    NA
+  )
+  kept <- !given %in% names(priors) & (sloped | !base_name(given) %in% names(priors))
+  model$priors <- c(
+    model$priors[kept],
+    check_priors(priors, model$parameters, model$formulas, call)
+  )
   model
 }
 
@@ -208,10 +217,17 @@ refit_evidence <- function(fit, model, subjects, likelihood, threads, checkpoint
 
 # log_evidence() under the priors of `model`, for those subjects whose draws can tell.
 reweighted_evidence <- function(fit, model, call) {
-  old <- fit$designs[[model$name]]$priors
-  new <- bind_design(model, fit$trials, call = call)$priors
+  design <- fit$designs[[model$name]]
+  other <- bind_design(model, fit$trials, call = call)
+  old <- design$priors
+  new <- other$priors
+  map <- c("bases", "extremes")
   inside <- function(new, old) new$lower >= old$lower && new$upper <= old$upper
-  if (!identical(names(old), names(new)) || !all(mapply(inside, new, old))) {
+  if (
+    !identical(names(old), names(new)) ||
+      !identical(design[map], other[map]) ||
+      !all(mapply(inside, new, old))
+  ) {
     return(NULL)
   }
   log_ratio <- function(x) rowSums(cpp_prior_log_density(new, x) - cpp_prior_log_density(old, x))
@@ -224,7 +240,7 @@ reweighted_evidence <- function(fit, model, call) {
   table$change_se <- NA_real_
   for (i in seq_len(nrow(table))) {
     draws <- subject_draws(fit, table$subject[[i]], model$name)
-    log_weight <- log_ratio(draws$values)
+    log_weight <- log_ratio(to_coordinates(design, draws$values))
     estimate <- cpp_importance(log_weight)
     ess <- drop(cpp_mixing(cbind(log_weight), draws$chains)$ess)
     se <- estimate$se * sqrt(max(1, length(log_weight) / ess, na.rm = TRUE))

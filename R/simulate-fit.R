@@ -159,7 +159,7 @@ spread_draws <- function(draws, n) {
 
 independent_prior <- function(model, design, subject, n, seed) {
   stream <- stream_name(seed, model$name, subject, "prior")
-  list(values = prior_draws(design$priors, n, stream), reliable = TRUE)
+  list(values = coefficient_draws(design, n, stream), reliable = TRUE)
 }
 
 # The stream of the population is named by the group, so its subjects share each draw of it.
@@ -174,7 +174,7 @@ population_prior <- function(fit, name, subject, n, seed) {
   }
   uniform <- stats::pnorm(cpp_normal_draws(n, ncol(scale), stream("subject", subject)))
   share <- below("lower") + uniform * (below("upper") - below("lower"))
-  list(values = location + scale * stats::qnorm(share), reliable = TRUE)
+  list(values = to_coefficients(design, location + scale * stats::qnorm(share)), reliable = TRUE)
 }
 
 collect_predictions <- function(plan, call = rlang::caller_env()) {

@@ -117,8 +117,8 @@ simulate_paths <- function(
       }
       best <- draws$values[which.max(draws$log_likelihood %||% 1), ]
       trace <- cell_tracer(model, design, plan)
-      bounds <- linear_map(design, "a")
-      bounds <- drop(bounds$offset + bounds$slopes %*% best)[cell_index(design, plan$trials)]
+      weights <- trial_weights(design, "a", cell_index(design, plan$trials))
+      bounds <- parameter_values(design, "a", weights, t(best))
       paths <- lapply(match(seq_len(nrow(cells$key)), cells$index), function(row) {
         path_table(trace(best, row, n), plan$time, bounds[[row]], design$coding)
       })
@@ -149,7 +149,7 @@ upper_response <- function(plan) {
 drift_factors <- function(plan) {
   as.character(unique(unlist(Map(
     function(model, design) {
-      named <- unlist(lapply(model$formulas, term_factors))
+      named <- unlist(lapply(model$formulas, formula_factors))
       ignored <- if (inherits(model$kernel, "tiderace_builtin")) setdiff("stimulus", named)
       setdiff(names(design$cells), ignored)
     },

@@ -24,16 +24,22 @@ summarise_parameters <- function(fit, model = NULL, level = 0.95) {
     function(draws, name) {
       model <- fit$models[[name]]
       design <- fit$designs[[name]]
-      free <- draws$values[, names(design$priors), drop = FALSE]
-      values <- lapply(unique(base_name(colnames(free))), function(parameter) {
-        cell_values(model, design, parameter, free)
+      free <- draws$values[, free_coefficients(design), drop = FALSE]
+      table <- design$coefficients[design$coefficients$free, ]
+      values <- lapply(unique(table$parameter), function(parameter) {
+        own <- table$parameter == parameter
+        cbind(
+          if (any(own & table$kind != "slope")) cell_values(design, parameter, free),
+          free[, own & table$kind == "slope", drop = FALSE]
+        )
       })
       derived <- colnames(derived_draws(model, design, free[1, , drop = FALSE]))
       values <- cbind(do.call(cbind, values), draws$values[, derived, drop = FALSE])
       rows <- summarise_values(values, draws, level)
       base <- base_name(rows$parameter)
       cell <- substr(rows$parameter, nchar(base) + 2, nchar(rows$parameter) - 1)
-      tibble::tibble(parameter = base, cell = cell, unit = parameter_units(model, base), rows[-1])
+      unit <- parameter_units(model, design, rows$parameter)
+      tibble::tibble(parameter = base, cell = cell, unit = unit, rows[-1])
     },
     models
   )
@@ -69,7 +75,7 @@ summarise_dont_know <- function(fit, by = NULL, model = NULL, level = 0.95) {
   if (length(models) == 0) {
     cli::cli_abort("Only a fit of {.fn model_mtr} has {.field DK}.")
   }
-  varied <- unlist(lapply(models, function(x) term_factors(x$formulas[["qD"]])))
+  varied <- unlist(lapply(models, function(x) formula_factors(x$formulas[["qD"]])))
   by <- by %||% setdiff(as.character(varied), c("accumulator", "match"))
   cells <- summary_cells(fit$trials, by, c("DK", "proportion", "trials"), environment())
   subjects <- subject_rows(fit$trials)
@@ -77,9 +83,6 @@ summarise_dont_know <- function(fit, by = NULL, model = NULL, level = 0.95) {
   unsure <- outcome_codes(outcomes, fit$trials) %in% codes_of(outcomes, "dont_know")
   tables <- lapply(names(models), function(name) {
     design <- fit$designs[[name]]
-    map <- linear_map(design, "qD")
-    design_cell <- cell_index(design, fit$trials)
-    accumulators <- length(design$coding$accumulators)
     lapply(subjects$loc, function(rows) {
       subject <- fit$trials$subject[rows[[1]]]
       draws <- subject_draws(fit, subject, name)
@@ -87,15 +90,14 @@ summarise_dont_know <- function(fit, by = NULL, model = NULL, level = 0.95) {
         return(NULL)
       }
       own <- vctrs::vec_sort(vctrs::vec_group_loc(cells$index[rows]))
-      weights <- vapply(
-        own$loc,
-        function(i) {
-          counts <- tabulate(design_cell[rows[i]], nrow(design$cells))
-          rep(counts, each = accumulators) / (accumulators * length(i))
-        },
-        map$offset
+      values <- do.call(
+        rbind,
+        lapply(own$loc, function(i) {
+          trial_mean(design, "qD", fit$trials[rows[i], ], draws$values, function(x) {
+            stats::plogis(-x)
+          })
+        })
       )
-      values <- crossprod(weights, stats::plogis(-(map$offset + map$slopes %*% t(draws$values))))
       share <- group_shares(unsure[rows], cells$index[rows], nrow(cells$key))[own$key]
       vctrs::vec_cbind(
         subject = subject,

@@ -26,8 +26,9 @@
 summarise_prior <- function(fit, subject = NULL, model = NULL) {
   fit <- check_fit(fit)
   name <- choose_one(model, names(fit$models), "model")
-  priors <- fit$designs[[name]]$priors
-  units <- parameter_units(fit$models[[name]], names(priors))
+  design <- fit$designs[[name]]
+  priors <- if (is_hierarchical(fit)) design$priors else marginal_priors(design)
+  units <- parameter_units(fit$models[[name]], design, names(priors))
   if (is_hierarchical(fit)) {
     if (!is.null(subject)) {
       cli::cli_abort("In a hierarchy the population has the prior; leave out {.arg subject}.")
@@ -63,9 +64,40 @@ summarise_prior <- function(fit, subject = NULL, model = NULL) {
   )
 }
 
-parameter_units <- function(model, names) {
-  names <- base_name(sub("^(sd|location|scale)\\((.*)\\)$", "\\2", names))
-  vapply(names, function(x) model$parameters[[x]]$unit %||% "", "", USE.NAMES = FALSE)
+parameter_units <- function(model, design, names) {
+  names <- sub("^(sd|location|scale)\\((.*)\\)$", "\\2", names)
+  units <- vapply(base_name(names), function(x) model$parameters[[x]]$unit %||% "", "")
+  known <- match(names, design$coefficients$name)
+  unname(ifelse(is.na(known), units, coefficient_units(model, design$coefficients)[known]))
+}
+
+# For each free coefficient its prior or, where it is a function of several, draws from that.
+marginal_priors <- function(design) {
+  priors <- stats::setNames(design$priors, free_coefficients(design))
+  mapped <- is_mapped(design)
+  if (any(mapped)) {
+    draws <- coefficient_draws(design, 20000, "marginal priors")
+    priors[mapped] <- lapply(which(mapped), function(j) {
+      list(draws = draws[, j], lower = -Inf, upper = Inf)
+    })
+  }
+  priors
+}
+
+marginal_density <- function(prior, value) {
+  if (is.null(prior$draws)) {
+    return(exp(cpp_prior_log_density(list(prior), cbind(value))[, 1]))
+  }
+  stats::approx(stats::density(prior$draws), xout = value, yleft = 0, yright = 0)$y
+}
+
+marginal_bulk <- function(prior) {
+  scores <- c(-2.5, 2.5)
+  if (is.null(prior$draws)) {
+    prior_values(list(prior), cbind(scores))
+  } else {
+    stats::quantile(prior$draws, stats::pnorm(scores))
+  }
 }
 
 # The grid is fine where the posterior lies, and also spans the bulk of the prior. The kernel
@@ -74,7 +106,7 @@ prior_and_posterior <- function(prior, draws, unit) {
   bandwidth <- stats::bw.nrd0(draws)
   ends <- pmin(pmax(range(draws) + c(-3, 3) * bandwidth, prior$lower), prior$upper)
   fine <- seq(ends[[1]], ends[[2]], length.out = 128)
-  bulk <- prior_values(list(prior), cbind(c(-2.5, 2.5)))
+  bulk <- marginal_bulk(prior)
   value <- sort(unique(c(fine, seq(bulk[[1]], bulk[[2]], length.out = 64))))
   mirrored <- c(draws, 2 * prior$lower - draws, 2 * prior$upper - draws)
   sums <- cpp_group_kernels(
@@ -89,7 +121,7 @@ prior_and_posterior <- function(prior, draws, unit) {
   tibble::new_tibble(list(
     unit = rep(unit, length(value)),
     value = value,
-    prior = exp(cpp_prior_log_density(list(prior), cbind(value))[, 1]),
+    prior = marginal_density(prior, value),
     posterior = stats::approx(fine, sums / length(draws), value, yleft = 0, yright = 0)$y
   ))
 }
@@ -101,8 +133,8 @@ summarise_chains <- function(fit, subject = NULL, model = NULL, group = NULL) {
   values <- draws$values
   # A population's location and scale say the same as its mean and SD.
   values <- values[, !grepl("^(location|scale)\\(", colnames(values)), drop = FALSE]
-  model <- fit$models[[choose_one(model, names(fit$models), "model")]]
-  units <- parameter_units(model, colnames(values))
+  name <- choose_one(model, names(fit$models), "model")
+  units <- parameter_units(fit$models[[name]], fit$designs[[name]], colnames(values))
   index <- c(row(values)) - 1L
   new_summary(
     tibble::tibble(

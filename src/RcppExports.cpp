@@ -47,6 +47,72 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_link
+std::vector<double> cpp_link(const Rcpp::List& link, std::vector<double> x, bool inverse);
+RcppExport SEXP _tiderace_cpp_link(SEXP linkSEXP, SEXP xSEXP, SEXP inverseSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type link(linkSEXP);
+    Rcpp::traits::input_parameter< std::vector<double> >::type x(xSEXP);
+    Rcpp::traits::input_parameter< bool >::type inverse(inverseSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_link(link, x, inverse));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_design
+SEXP cpp_design(const std::vector<std::string>& names, const std::vector<bool>& is_cell, const std::vector<int>& regressor, const Rcpp::List& links, const Rcpp::NumericMatrix& offset, const Rcpp::NumericMatrix& weights, const std::vector<int>& mirrored, const std::vector<int>& index, const std::vector<double>& distractor, const std::vector<int>& target, int responses);
+RcppExport SEXP _tiderace_cpp_design(SEXP namesSEXP, SEXP is_cellSEXP, SEXP regressorSEXP, SEXP linksSEXP, SEXP offsetSEXP, SEXP weightsSEXP, SEXP mirroredSEXP, SEXP indexSEXP, SEXP distractorSEXP, SEXP targetSEXP, SEXP responsesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::vector<std::string>& >::type names(namesSEXP);
+    Rcpp::traits::input_parameter< const std::vector<bool>& >::type is_cell(is_cellSEXP);
+    Rcpp::traits::input_parameter< const std::vector<int>& >::type regressor(regressorSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type links(linksSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type offset(offsetSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type weights(weightsSEXP);
+    Rcpp::traits::input_parameter< const std::vector<int>& >::type mirrored(mirroredSEXP);
+    Rcpp::traits::input_parameter< const std::vector<int>& >::type index(indexSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type distractor(distractorSEXP);
+    Rcpp::traits::input_parameter< const std::vector<int>& >::type target(targetSEXP);
+    Rcpp::traits::input_parameter< int >::type responses(responsesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_design(names, is_cell, regressor, links, offset, weights, mirrored, index, distractor, target, responses));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_coordinates
+SEXP cpp_coordinates(const Rcpp::List& blocks, int size);
+RcppExport SEXP _tiderace_cpp_coordinates(SEXP blocksSEXP, SEXP sizeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type blocks(blocksSEXP);
+    Rcpp::traits::input_parameter< int >::type size(sizeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_coordinates(blocks, size));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_convert_coordinates
+Rcpp::NumericMatrix cpp_convert_coordinates(SEXP coordinates, const Rcpp::NumericMatrix& sets, bool inverse);
+RcppExport SEXP _tiderace_cpp_convert_coordinates(SEXP coordinatesSEXP, SEXP setsSEXP, SEXP inverseSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type coordinates(coordinatesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type sets(setsSEXP);
+    Rcpp::traits::input_parameter< bool >::type inverse(inverseSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_convert_coordinates(coordinates, sets, inverse));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_in_coordinates
+SEXP cpp_in_coordinates(SEXP likelihood, SEXP coordinates);
+RcppExport SEXP _tiderace_cpp_in_coordinates(SEXP likelihoodSEXP, SEXP coordinatesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type likelihood(likelihoodSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type coordinates(coordinatesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_in_coordinates(likelihood, coordinates));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_function_likelihood
 SEXP cpp_function_likelihood(const Rcpp::Function& log_likelihood, int dimension, bool noisy);
 RcppExport SEXP _tiderace_cpp_function_likelihood(SEXP log_likelihoodSEXP, SEXP dimensionSEXP, SEXP noisySEXP) {
@@ -232,24 +298,6 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_design
-SEXP cpp_design(const std::vector<std::string>& names, const Rcpp::NumericMatrix& offset, const Rcpp::NumericMatrix& slopes, const std::vector<double>& lower, const std::vector<double>& upper, const std::vector<int>& index, const std::vector<double>& distractor, const std::vector<int>& target, int responses);
-RcppExport SEXP _tiderace_cpp_design(SEXP namesSEXP, SEXP offsetSEXP, SEXP slopesSEXP, SEXP lowerSEXP, SEXP upperSEXP, SEXP indexSEXP, SEXP distractorSEXP, SEXP targetSEXP, SEXP responsesSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const std::vector<std::string>& >::type names(namesSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type offset(offsetSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type slopes(slopesSEXP);
-    Rcpp::traits::input_parameter< const std::vector<double>& >::type lower(lowerSEXP);
-    Rcpp::traits::input_parameter< const std::vector<double>& >::type upper(upperSEXP);
-    Rcpp::traits::input_parameter< const std::vector<int>& >::type index(indexSEXP);
-    Rcpp::traits::input_parameter< const std::vector<double>& >::type distractor(distractorSEXP);
-    Rcpp::traits::input_parameter< const std::vector<int>& >::type target(targetSEXP);
-    Rcpp::traits::input_parameter< int >::type responses(responsesSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_design(names, offset, slopes, lower, upper, index, distractor, target, responses));
-    return rcpp_result_gen;
-END_RCPP
-}
 // cpp_prior_mass
 double cpp_prior_mass(const Rcpp::List& prior);
 RcppExport SEXP _tiderace_cpp_prior_mass(SEXP priorSEXP) {
@@ -391,6 +439,11 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tiderace_cpp_simulator_model", (DL_FUNC) &_tiderace_cpp_simulator_model, 2},
     {"_tiderace_cpp_drift_model", (DL_FUNC) &_tiderace_cpp_drift_model, 3},
     {"_tiderace_cpp_compiled_model", (DL_FUNC) &_tiderace_cpp_compiled_model, 3},
+    {"_tiderace_cpp_link", (DL_FUNC) &_tiderace_cpp_link, 3},
+    {"_tiderace_cpp_design", (DL_FUNC) &_tiderace_cpp_design, 11},
+    {"_tiderace_cpp_coordinates", (DL_FUNC) &_tiderace_cpp_coordinates, 2},
+    {"_tiderace_cpp_convert_coordinates", (DL_FUNC) &_tiderace_cpp_convert_coordinates, 3},
+    {"_tiderace_cpp_in_coordinates", (DL_FUNC) &_tiderace_cpp_in_coordinates, 2},
     {"_tiderace_cpp_function_likelihood", (DL_FUNC) &_tiderace_cpp_function_likelihood, 3},
     {"_tiderace_cpp_tempered_job", (DL_FUNC) &_tiderace_cpp_tempered_job, 4},
     {"_tiderace_cpp_tide_job", (DL_FUNC) &_tiderace_cpp_tide_job, 4},
@@ -407,7 +460,6 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tiderace_cpp_instruction_sets", (DL_FUNC) &_tiderace_cpp_instruction_sets, 0},
     {"_tiderace_cpp_builtin_model", (DL_FUNC) &_tiderace_cpp_builtin_model, 2},
     {"_tiderace_cpp_parameter_names", (DL_FUNC) &_tiderace_cpp_parameter_names, 2},
-    {"_tiderace_cpp_design", (DL_FUNC) &_tiderace_cpp_design, 9},
     {"_tiderace_cpp_prior_mass", (DL_FUNC) &_tiderace_cpp_prior_mass, 1},
     {"_tiderace_cpp_prior_values", (DL_FUNC) &_tiderace_cpp_prior_values, 2},
     {"_tiderace_cpp_prior_log_density", (DL_FUNC) &_tiderace_cpp_prior_log_density, 2},

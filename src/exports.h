@@ -19,6 +19,29 @@ SEXP cpp_drift_model(const std::vector<std::string>& names, const Rcpp::Function
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_compiled_model(const std::vector<std::string>& names, SEXP symbol, double longest_step);
 
+// bind/design.cpp
+
+// [[Rcpp::export(rng = false)]]
+std::vector<double> cpp_link(const Rcpp::List& link, std::vector<double> x, bool inverse);
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_design(const std::vector<std::string>& names, const std::vector<bool>& is_cell,
+                const std::vector<int>& regressor, const Rcpp::List& links,
+                const Rcpp::NumericMatrix& offset, const Rcpp::NumericMatrix& weights,
+                const std::vector<int>& mirrored, const std::vector<int>& index,
+                const std::vector<double>& distractor, const std::vector<int>& target,
+                int responses);
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_coordinates(const Rcpp::List& blocks, int size);
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_convert_coordinates(SEXP coordinates, const Rcpp::NumericMatrix& sets,
+                                            bool inverse);
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_in_coordinates(SEXP likelihood, SEXP coordinates);
+
 // bind/job.cpp
 
 // [[Rcpp::export(rng = false)]]
@@ -78,13 +101,6 @@ SEXP cpp_builtin_model(const std::string& name, const std::string& instruction_s
 
 // [[Rcpp::export(rng = false)]]
 std::vector<std::string> cpp_parameter_names(SEXP model, int responses);
-
-// [[Rcpp::export(rng = false)]]
-SEXP cpp_design(const std::vector<std::string>& names, const Rcpp::NumericMatrix& offset,
-                const Rcpp::NumericMatrix& slopes, const std::vector<double>& lower,
-                const std::vector<double>& upper, const std::vector<int>& index,
-                const std::vector<double>& distractor, const std::vector<int>& target,
-                int responses);
 
 // bind/prior.cpp
 

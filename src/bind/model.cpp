@@ -1,10 +1,8 @@
-// Instruction sets, built-in models and designs.
+// Instruction sets and built-in models.
 #include <tiderace/target.h>
 
 #include "bind/bindings.h"
-#include "core/likelihood/design.h"
 
-using tiderace::Design;
 using tiderace::Model;
 
 std::vector<std::string> cpp_instruction_sets() {
@@ -36,26 +34,4 @@ SEXP cpp_builtin_model(const std::string& name, const std::string& instruction_s
 
 std::vector<std::string> cpp_parameter_names(SEXP model, int responses) {
   return tiderace::from_handle<const Model>(model)->parameter_names(responses);
-}
-
-// `offset` and `slopes` have a column per cell; `slopes` runs over parameters within inputs.
-SEXP cpp_design(const std::vector<std::string>& names, const Rcpp::NumericMatrix& offset,
-                const Rcpp::NumericMatrix& slopes, const std::vector<double>& lower,
-                const std::vector<double>& upper, const std::vector<int>& index,
-                const std::vector<double>& distractor, const std::vector<int>& target,
-                int responses) {
-  Design design{names, lower, upper, {}};
-  const int free = int(names.size());
-  for (int c = 0; c < offset.ncol(); ++c) {
-    Design::Mapped mapped{{index[c], float(distractor[c]), responses, target[c]}, {}, {}};
-    for (int input = 0; input < offset.nrow(); ++input) {
-      mapped.offset.push_back(offset(input, c));
-      for (int parameter = 0; parameter < free; ++parameter) {
-        const double weight = slopes(input * free + parameter, c);
-        if (weight != 0) mapped.terms.push_back({input, parameter, weight});
-      }
-    }
-    design.cells.push_back(std::move(mapped));
-  }
-  return tiderace::to_handle(std::make_shared<const Design>(std::move(design)));
 }

@@ -9,10 +9,10 @@ fit_with_draws <- function(models, trials, draws, likelihood = NULL) {
   )
   jobs$result <- Map(
     function(subject, model, index) {
-      values <- rbind(draws(subject, model))[, names(plan$designs[[model]]$priors), drop = FALSE]
+      values <- rbind(draws(subject, model))[, free_coefficients(plan$designs[[model]]), drop = FALSE]
       values <- values[rep_len(seq_len(nrow(values)), max(nrow(values), 8)), , drop = FALSE]
       list(
-        draws = unname(values),
+        draws = unname(to_coordinates(plan$designs[[model]], values)),
         chains = 2,
         log_likelihood = seq_len(nrow(values)),
         problems = 0,

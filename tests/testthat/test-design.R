@@ -143,7 +143,7 @@ test_that("designs that the data cannot inform are refused by name", {
   empty <- subset(ulrich_flanker, subject != 3 | congruency == "congruent")
   expect_error(fit_subjects(model_ssp(), empty), "\"3\" has no incongruent")
   numbered <- transform(ulrich_flanker, trial = seq_along(rt))
-  expect_error(fit_subjects(simple_ddm(a ~ trial), numbered), "limit")
+  expect_error(fit_subjects(simple_ddm(a ~ trial), numbered), "slope\\(trial\\)")
 })
 
 test_that("labels stay text", {

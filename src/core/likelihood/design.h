@@ -8,34 +8,65 @@
 #include <string>
 #include <vector>
 
+#include "core/likelihood/link.h"
+
 namespace tiderace {
 
+// On its link's scale, each input is a line: an intercept plus a slope on each regressor. A cell's
+// `lines` hold these numbers for one input after another.
 struct Design {
   struct Term {
     int input;
+    int column;  // 0 for the intercept, and from 1 for the regressors
     int parameter;
     double weight;
+    bool on_own_scale;  // the parameter is the value of a cell, so the link applies to it
   };
   struct Mapped {
     Cell cell;
-    std::vector<double> offset;  // one per input: the model's, then those of Attention
+    std::vector<double> offset;  // the lines' fixed parts
     std::vector<Term> terms;
+    int mirrored = -1;        // an input that the model gets as 1 minus its value
+    std::vector<int> sloped;  // the inputs that may differ from trial to trial
   };
 
-  std::vector<std::string> names;    // of the free parameters
-  std::vector<double> lower, upper;  // of each input
+  std::vector<std::string> names;  // of the free parameters
+  std::vector<Link> links;         // of each input: the model's, then those of Attention
+  int regressors = 0;
   std::vector<Mapped> cells;
 
-  // False when added effects take an input out of its range.
-  bool inputs(int cell, const double* parameters, std::vector<double>& out) const {
+  int columns() const { return 1 + regressors; }
+
+  void lines(int cell, const double* parameters, std::vector<double>& out) const {
     out = cells[cell].offset;
     for (const Term& term : cells[cell].terms) {
-      out[term.input] += term.weight * parameters[term.parameter];
+      const double value = parameters[term.parameter];
+      out[term.input * columns() + term.column] +=
+          term.weight * (term.on_own_scale ? links[term.input].apply(value) : value);
     }
-    for (const Term& term : cells[cell].terms) {
-      if (out[term.input] < lower[term.input] || out[term.input] > upper[term.input]) return false;
+  }
+
+  // An input as the model gets it, from its value on the link's scale.
+  double input(int cell, int index, double linked) const {
+    const double value = links[index].invert(linked);
+    return index == cells[cell].mirrored ? 1 - value : value;
+  }
+
+  // The inputs of a trial with the regressors `x`, or with all of them 0 if that is null. False
+  // when one is out of its range.
+  bool inputs(int cell, const double* parameters, std::vector<double>& out,
+              const double* x = nullptr) const {
+    lines(cell, parameters, out);
+    bool possible = true;
+    for (int i = 0; i < int(links.size()); ++i) {
+      double linked = out[i * columns()];
+      for (int j = 0; x != nullptr && j < regressors; ++j)
+        linked += out[i * columns() + 1 + j] * x[j];
+      out[i] = input(cell, i, linked);
+      possible = possible && links[i].allows(out[i]);
     }
-    return true;
+    out.resize(links.size());
+    return possible;
   }
 
   // Calls into a model, adding the parameters to any error that it raises.
