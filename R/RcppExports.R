@@ -113,8 +113,8 @@ cpp_normal_draws <- function(rows, columns, stream) {
     .Call(`_tiderace_cpp_normal_draws`, rows, columns, stream)
 }
 
-cpp_simulate <- function(model, design, parameters, cell, count, recording, recordings, settings, stream, threads) {
-    .Call(`_tiderace_cpp_simulate`, model, design, parameters, cell, count, recording, recordings, settings, stream, threads)
+cpp_simulate <- function(model, design, parameters, cell, count, regressors, recording, recordings, settings, stream, threads) {
+    .Call(`_tiderace_cpp_simulate`, model, design, parameters, cell, count, regressors, recording, recordings, settings, stream, threads)
 }
 
 cpp_trace <- function(model, design, parameters, cell, n, steps, settings, stream) {

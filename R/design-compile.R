@@ -76,7 +76,7 @@ input_map <- function(input, model, design) {
   map$weights[, own[table$free]] <- weights[, free]
   if (name == "z" && has_side_bias(model)) {
     # The kernel's upper bound is the correct response, so the second stimulus sees 1 - z.
-    constant <- rowSums(cbind(map$weights, map$offset[, -1]) != 0) == 0
+    constant <- rowSums(cbind(map$weights, map$offset[, -1, drop = FALSE]) != 0) == 0
     central <- constant & inverse_link(map$link, map$offset[, 1]) == 0.5
     map$mirrored <- cell_targets(design$cells, design$coding) == 2 & !central
   }

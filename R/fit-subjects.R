@@ -79,7 +79,7 @@ plan_fit <- function(
   designs <- lapply(models, function(model) {
     design <- bind_design(model, trials, call = call)
     check_identified(model, design, trials, subjects, call)
-    rehearse_model(model, design, call)
+    rehearse_model(model, design, trials, call)
     design
   })
   for (name in names(models)) {

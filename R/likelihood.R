@@ -85,6 +85,7 @@ bind_likelihood <- function(model, design, compiled, trials, recording, likeliho
     recording = recordings$index
   )
   encoded$rt <- without_jitter(trials$rt, recording, encoded)
+  encoded$regressors <- regressor_values(design, trials)
   cpp_likelihood(
     compiled$kernel,
     compiled$map,

@@ -238,14 +238,16 @@ custom_variant <- function(variant, mentioned, call) {
 
 # Simulates a few trials of each cell at the priors' medians, so that a mistake in a user's model
 # stops a fit before any long job has started.
-rehearse_model <- function(model, design, call = rlang::caller_env()) {
+rehearse_model <- function(model, design, table, call = rlang::caller_env()) {
   if (!inherits(model, "tiderace_custom")) {
     return(invisible())
   }
   compiled <- compile_design(model, design)
   medians <- prior_values(design$priors, matrix(0, 1, length(design$priors)))
   medians <- t(to_coefficients(design, medians))
-  cells <- unique(compiled$merged)
+  merged <- compiled$merged[cell_index(design, table)]
+  cells <- unique(merged)
+  regressors <- regressor_values(design, table)
   settings <- simulation_settings(step = 0.01, max_time = 30)
   drawn <- rlang::try_fetch(
     cpp_simulate(
@@ -254,6 +256,7 @@ rehearse_model <- function(model, design, call = rlang::caller_env()) {
       medians,
       cells,
       rep(50L, length(cells)),
+      t(regressors[match(cells, merged), , drop = FALSE]),
       integer(length(cells)),
       c(planned_recording(data.frame(cell = 1)), withheld = -1),
       settings,

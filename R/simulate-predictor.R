@@ -31,7 +31,12 @@ new_predictor <- function(
     call = call
   )
   compiled <- compile_design(model, design)
-  cell <- cell_index(design, trials)
+  # Trials with the same inputs are simulated in one run.
+  inputs <- vctrs::data_frame(
+    cell = compiled$merged[cell_index(design, trials)],
+    regressors = regressor_values(design, trials)
+  )
+  kind <- as.integer(vctrs::vec_group_id(inputs))
   predict <- function(rows) {
     subject <- trials$subject[[rows[[1]]]]
     sets <- parameters(subject)
@@ -40,8 +45,8 @@ new_predictor <- function(
     }
     nsim <- nrow(sets$values)
     check_count(1 * nsim * length(rows), 1, limits$simulated, "a subject's trials x nsim", call)
-    rows <- rows[order(compiled$merged[cell[rows]])]
-    runs <- rle(compiled$merged[cell[rows]])
+    rows <- rows[order(inputs$cell[rows], kind[rows])]
+    runs <- vctrs::vec_slice(inputs, rows[!duplicated(kind[rows])])
     stream <- stream_name(seed, model$name, subject, "prediction")
     recordings <- kernel_recordings(
       model,
@@ -53,8 +58,9 @@ new_predictor <- function(
       compiled$kernel,
       compiled$map,
       t(sets$values),
-      runs$values,
-      runs$lengths,
+      runs$cell,
+      rle(kind[rows])$lengths,
+      t(runs$regressors),
       recordings$index,
       recordings$table,
       settings,

@@ -71,6 +71,7 @@ simulate_trials <- function(
     values,
     compiled$merged[cell_index(design, conditions)],
     rep(n, nrow(conditions)),
+    t(regressor_values(design, conditions)),
     recordings$index,
     recordings$table,
     settings,

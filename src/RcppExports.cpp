@@ -343,8 +343,8 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_simulate
-Rcpp::List cpp_simulate(SEXP model, SEXP design, const Rcpp::NumericMatrix& parameters, const std::vector<int>& cell, const std::vector<int>& count, const std::vector<int>& recording, const Rcpp::List& recordings, const Rcpp::List& settings, const std::string& stream, int threads);
-RcppExport SEXP _tiderace_cpp_simulate(SEXP modelSEXP, SEXP designSEXP, SEXP parametersSEXP, SEXP cellSEXP, SEXP countSEXP, SEXP recordingSEXP, SEXP recordingsSEXP, SEXP settingsSEXP, SEXP streamSEXP, SEXP threadsSEXP) {
+Rcpp::List cpp_simulate(SEXP model, SEXP design, const Rcpp::NumericMatrix& parameters, const std::vector<int>& cell, const std::vector<int>& count, const Rcpp::NumericMatrix& regressors, const std::vector<int>& recording, const Rcpp::List& recordings, const Rcpp::List& settings, const std::string& stream, int threads);
+RcppExport SEXP _tiderace_cpp_simulate(SEXP modelSEXP, SEXP designSEXP, SEXP parametersSEXP, SEXP cellSEXP, SEXP countSEXP, SEXP regressorsSEXP, SEXP recordingSEXP, SEXP recordingsSEXP, SEXP settingsSEXP, SEXP streamSEXP, SEXP threadsSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type model(modelSEXP);
@@ -352,12 +352,13 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type parameters(parametersSEXP);
     Rcpp::traits::input_parameter< const std::vector<int>& >::type cell(cellSEXP);
     Rcpp::traits::input_parameter< const std::vector<int>& >::type count(countSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type regressors(regressorsSEXP);
     Rcpp::traits::input_parameter< const std::vector<int>& >::type recording(recordingSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type recordings(recordingsSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
     Rcpp::traits::input_parameter< const std::string& >::type stream(streamSEXP);
     Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_simulate(model, design, parameters, cell, count, recording, recordings, settings, stream, threads));
+    rcpp_result_gen = Rcpp::wrap(cpp_simulate(model, design, parameters, cell, count, regressors, recording, recordings, settings, stream, threads));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -464,7 +465,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tiderace_cpp_prior_values", (DL_FUNC) &_tiderace_cpp_prior_values, 2},
     {"_tiderace_cpp_prior_log_density", (DL_FUNC) &_tiderace_cpp_prior_log_density, 2},
     {"_tiderace_cpp_normal_draws", (DL_FUNC) &_tiderace_cpp_normal_draws, 3},
-    {"_tiderace_cpp_simulate", (DL_FUNC) &_tiderace_cpp_simulate, 10},
+    {"_tiderace_cpp_simulate", (DL_FUNC) &_tiderace_cpp_simulate, 11},
     {"_tiderace_cpp_trace", (DL_FUNC) &_tiderace_cpp_trace, 8},
     {"_tiderace_cpp_group_quantiles", (DL_FUNC) &_tiderace_cpp_group_quantiles, 4},
     {"_tiderace_cpp_group_bins", (DL_FUNC) &_tiderace_cpp_group_bins, 5},

@@ -122,8 +122,9 @@ Rcpp::NumericMatrix cpp_normal_draws(int rows, int columns, const std::string& s
 // [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_simulate(SEXP model, SEXP design, const Rcpp::NumericMatrix& parameters,
                         const std::vector<int>& cell, const std::vector<int>& count,
-                        const std::vector<int>& recording, const Rcpp::List& recordings,
-                        const Rcpp::List& settings, const std::string& stream, int threads);
+                        const Rcpp::NumericMatrix& regressors, const std::vector<int>& recording,
+                        const Rcpp::List& recordings, const Rcpp::List& settings,
+                        const std::string& stream, int threads);
 
 // [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_trace(SEXP model, SEXP design, const std::vector<double>& parameters, int cell,

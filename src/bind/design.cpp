@@ -1,6 +1,8 @@
 // Designs, their links and their coordinates.
 #include "core/likelihood/design.h"
 
+#include <set>
+
 #include "bind/bindings.h"
 #include "core/likelihood/coordinates.h"
 
@@ -40,22 +42,29 @@ SEXP cpp_design(const std::vector<std::string>& names, const std::vector<bool>& 
   Design design{names, {}, offset.nrow() / inputs - 1, {}};
   for (int input = 0; input < inputs; ++input) design.links.push_back(as_link(links[input]));
   for (int c = 0; c < offset.ncol(); ++c) {
-    Design::Mapped mapped{
-        {index[c], float(distractor[c]), responses, target[c]}, {}, {}, mirrored[c], {}};
+    Design::Mapped mapped;
+    mapped.cell = {index[c], float(distractor[c]), responses, target[c]};
+    mapped.mirrored = mirrored[c];
+    std::set<int> sloped, followed;
+    const auto note = [&](int input, int column) {
+      if (column == 0) return;
+      sloped.insert(input);
+      followed.insert(column - 1);
+    };
     for (int input = 0; input < inputs; ++input) {
-      bool sloped = false;
       for (int column = 0; column < design.columns(); ++column) {
         mapped.offset.push_back(offset(input * design.columns() + column, c));
-        sloped = sloped || (column > 0 && mapped.offset.back() != 0);
+        if (mapped.offset.back() != 0) note(input, column);
       }
       for (int j = 0; j < free; ++j) {
         const double weight = weights(input * free + j, c);
         if (weight == 0) continue;
         mapped.terms.push_back({input, regressor[j], j, weight, is_cell[j]});
-        sloped = sloped || regressor[j] > 0;
+        note(input, regressor[j]);
       }
-      if (sloped) mapped.sloped.push_back(input);
     }
+    mapped.sloped.assign(sloped.begin(), sloped.end());
+    mapped.regressors.assign(followed.begin(), followed.end());
     design.cells.push_back(std::move(mapped));
   }
   return to_handle(std::make_shared<const Design>(std::move(design)));

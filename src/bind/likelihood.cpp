@@ -20,6 +20,16 @@ std::vector<tiderace::Recording> tiderace::as_recordings(const Rcpp::List& table
   return recordings;
 }
 
+namespace {
+
+std::vector<std::vector<double>> columns(const Rcpp::NumericMatrix& x) {
+  std::vector<std::vector<double>> all;
+  for (int j = 0; j < x.ncol(); ++j) all.emplace_back(x.column(j).begin(), x.column(j).end());
+  return all;
+}
+
+}  // namespace
+
 SEXP cpp_likelihood(SEXP model, SEXP design, const Rcpp::List& trials, const Rcpp::List& recordings,
                     const Rcpp::List& settings, const std::string& instruction_set) {
   const tiderace::Kernels& kernels = tiderace::kernels_for(instruction_set);
@@ -32,7 +42,7 @@ SEXP cpp_likelihood(SEXP model, SEXP design, const Rcpp::List& trials, const Rcp
   return tiderace::to_handle<const Likelihood>(std::make_shared<TrialLikelihood>(
       scored, from_handle<const tiderace::Design>(design),
       tiderace::Trials{trials["rt"], trials["response"], trials["cell"], trials["recording"],
-                       tiderace::as_recordings(recordings)},
+                       tiderace::as_recordings(recordings), columns(trials["regressors"])},
       scoring, kernels));
 }
 

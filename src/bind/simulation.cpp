@@ -17,13 +17,14 @@ tiderace::Simulation as_simulation(int n, const Rcpp::List& settings) {
 
 }  // namespace
 
-// For each column of `parameters`, count[i] trials of cell[i] in turn. `recording` gives a row of
-// `recordings`, from 0, for each of `cell` or else for each trial. Trials of an impossible
-// parameter set are left unfinished.
+// For each column of `parameters`, count[i] trials of cell[i] in turn, with column i of
+// `regressors`. `recording` gives a row of `recordings`, from 0, for each of `cell` or else for
+// each trial. Trials of an impossible parameter set are left unfinished.
 Rcpp::List cpp_simulate(SEXP model, SEXP design, const Rcpp::NumericMatrix& parameters,
                         const std::vector<int>& cell, const std::vector<int>& count,
-                        const std::vector<int>& recording, const Rcpp::List& recordings,
-                        const Rcpp::List& settings, const std::string& stream, int threads) {
+                        const Rcpp::NumericMatrix& regressors, const std::vector<int>& recording,
+                        const Rcpp::List& recordings, const Rcpp::List& settings,
+                        const std::string& stream, int threads) {
   constexpr int kBlock = 8192;  // a fixed size keeps the result apart from the thread count
   struct Block {
     int run, cell, n;
@@ -48,6 +49,7 @@ Rcpp::List cpp_simulate(SEXP model, SEXP design, const Rcpp::NumericMatrix& para
   double* const times = rt.begin();
   int* const responses = response.begin();
   const double* const values = parameters.begin();
+  const double* const x = regressors.begin();
   const int tasks = int(blocks.size()) * parameters.ncol();
   tiderace::interruptible_for(tasks, simulator->thread_safe() ? threads : 1, [&](int task) {
     const Block& block = blocks[task % blocks.size()];
@@ -58,7 +60,8 @@ Rcpp::List cpp_simulate(SEXP model, SEXP design, const Rcpp::NumericMatrix& para
     simulation.n = block.n;
     simulation.key = tiderace::derive(key, task);
     std::vector<double> inputs;
-    if (!map->inputs(block.cell, free, inputs)) return;
+    if (!map->inputs(block.cell, free, inputs, x + std::size_t(block.run) * map->regressors))
+      return;
     const auto kind = [&](int i) -> const tiderace::Recording& {
       return kinds[recording[by_trial ? block.first + i : block.run]];
     };

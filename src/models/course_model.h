@@ -15,7 +15,7 @@ TIDERACE_LANES_BEGIN
 // `Drift` names its own parameters with names(), and course(own_parameters, cell) returns a Course
 // by value. kThreadSafe says whether course() may run on a worker thread.
 template <class Drift>
-class CourseModel final : public Model {
+class CourseModel : public Model {
  public:
   explicit CourseModel(Drift drift = {}) : drift_(std::move(drift)) {}
 
@@ -25,6 +25,10 @@ class CourseModel final : public Model {
 
   NonDecision non_decision(const double* parameters, const Cell& /*cell*/) const override {
     return Diffusion(parameters).non_decision;
+  }
+
+  UniformDelay uniform_delay(const double* parameters, const Cell& /*cell*/) const override {
+    return Diffusion(parameters).uniform_delay();
   }
 
   void simulate(const double* parameters, const Cell& cell, const Simulation& simulation,

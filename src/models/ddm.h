@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "exact/wiener.h"
 #include "models/course_model.h"
 
 TIDERACE_LANES_BEGIN
@@ -13,8 +14,14 @@ struct DdmDrift {
   Course course(const double* own, const Cell& /*cell*/) const { return Course(float(own[0])); }
 };
 
-inline std::shared_ptr<const Model> ddm_model() {
-  return std::make_shared<CourseModel<DdmDrift>>();
-}
+class DdmModel final : public CourseModel<DdmDrift> {
+ public:
+  bool trial_density(const TrialParameters& parameters, const Cell& /*cell*/,
+                     const Observations& observed, float* log_density) const override {
+    return WienerTrials::log_density(parameters, observed, log_density);
+  }
+};
+
+inline std::shared_ptr<const Model> ddm_model() { return std::make_shared<DdmModel>(); }
 
 TIDERACE_LANES_END

@@ -100,6 +100,10 @@ class DstpModel final : public Model {
     return Diffusion(parameters).non_decision;
   }
 
+  UniformDelay uniform_delay(const double* parameters, const Cell& /*cell*/) const override {
+    return Diffusion(parameters).uniform_delay();
+  }
+
   void simulate(const double* parameters, const Cell& cell, const Simulation& simulation,
                 float* time, int* response) const override {
     const DstpParameters dstp(parameters, cell);

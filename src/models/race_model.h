@@ -32,6 +32,10 @@ class RaceModel final : public Model {
     return {float(parameters[size(cell.responses) * stride()])};
   }
 
+  UniformDelay uniform_delay(const double* /*parameters*/, const Cell& cell) const override {
+    return {int(size(cell.responses) * stride())};
+  }
+
   void simulate(const double* parameters, const Cell& cell, const Simulation& simulation,
                 float* time, int* response) const override {
     simulate_race(accumulators(parameters, cell), simulation, time, response);

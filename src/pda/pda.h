@@ -54,6 +54,10 @@ class PdaModel final : public Model {
     return model_->non_decision(parameters, cell);
   }
 
+  UniformDelay uniform_delay(const double* parameters, const Cell& cell) const override {
+    return model_->uniform_delay(parameters, cell);
+  }
+
   void simulate(const double* parameters, const Cell& cell, const Simulation& simulation,
                 float* time, int* response) const override {
     model_->simulate(parameters, cell, simulation, time, response);

@@ -9,7 +9,10 @@ fit_with_draws <- function(models, trials, draws, likelihood = NULL) {
   )
   jobs$result <- Map(
     function(subject, model, index) {
-      values <- rbind(draws(subject, model))[, free_coefficients(plan$designs[[model]]), drop = FALSE]
+      values <- rbind(draws(subject, model))[,
+        free_coefficients(plan$designs[[model]]),
+        drop = FALSE
+      ]
       values <- values[rep_len(seq_len(nrow(values)), max(nrow(values), 8)), , drop = FALSE]
       list(
         draws = unname(to_coordinates(plan$designs[[model]], values)),

@@ -81,7 +81,7 @@ test_that("a faulty drift function is reported with its parameters", {
 test_that("a trial run finds mistakes and wrong units before a fit", {
   rehearse <- function(simulate) {
     model <- model_custom(simulate = simulate, priors = list(mu = prior_normal(0.25, 1)))
-    rehearse_model(model, bind_design(model, subject_9))
+    rehearse_model(model, bind_design(model, subject_9), subject_9)
   }
   expect_error(rehearse(function(parameters, n, cell) stop("oops")), "trial run.*oops.*mu = 0.25")
   in_milliseconds <- function(parameters, n, cell) list(rt = rep(400, n), correct = rep(TRUE, n))

@@ -13,7 +13,18 @@ constexpr float kNoise = 0.1F;
 
 // The leading parameters of every diffusion model. Those that a variant lacks are 0.
 struct Diffusion {
-  static constexpr int kParameters = 9;
+  enum Parameter {
+    kBound,
+    kDelay,
+    kBias,
+    kDriftSd,
+    kStartWidth,
+    kDelayWidth,
+    kStartShape,
+    kDelaySd,
+    kLeastDelay,
+    kParameters
+  };
 
   float a;
   float start;        // mean start, (2z - 1) a
@@ -23,12 +34,17 @@ struct Diffusion {
   NonDecision non_decision;
 
   explicit Diffusion(const double* p)
-      : a(p[0]),
-        start((2 * p[2] - 1) * p[0]),
-        start_width(p[4]),
-        start_shape(p[6]),
-        drift_sd(p[3]),
-        non_decision{float(p[1]), float(p[5]), float(p[7]), float(p[8])} {}
+      : a(p[kBound]),
+        start((2 * p[kBias] - 1) * p[kBound]),
+        start_width(p[kStartWidth]),
+        start_shape(p[kStartShape]),
+        drift_sd(p[kDriftSd]),
+        non_decision{float(p[kDelay]), float(p[kDelayWidth]), float(p[kDelaySd]),
+                     float(p[kLeastDelay])} {}
+
+  UniformDelay uniform_delay() const {
+    return non_decision.sd > 0 ? UniformDelay{} : UniformDelay{kDelay, kDelayWidth};
+  }
 
   static std::vector<std::string> names_with(const std::vector<std::string>& own) {
     std::vector<std::string> names = {"a",     "ter",  "z",      "s_v",      "s_z",

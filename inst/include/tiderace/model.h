@@ -68,6 +68,21 @@ struct Observations {
   float horizon = 0;  // no earlier than `slowest`. An interval that ends later may count as endless
 };
 
+// Parameters of which some differ between trials: where own[j] is not null, it holds parameter j at
+// each place of Observations::rt, and otherwise that parameter is shared[j].
+struct TrialParameters {
+  const double* shared;
+  const float* const* own;
+};
+
+// Which parameters are the mean and the width of a uniform non-decision time.
+struct UniformDelay {
+  static constexpr int kNone = -1;
+
+  int mean = kNone;
+  int width = kNone;
+};
+
 struct Effort {
   static constexpr int kFinest = 3;
   int refinement = 0;     // 0 to kFinest; each level should at least halve a solver's error
@@ -98,6 +113,18 @@ class Model {
                        const Observations& /*observed*/, const Effort& /*effort*/,
                        float* /*log_density*/, double* /*mass*/) const {
     throw std::logic_error("This model has no exact likelihood.");
+  }
+
+  // Optional, for speed with covariates: the log densities of density() when trials have parameters
+  // of their own. It may leave the padding as it is, and returns false if it has no such kernel.
+  virtual bool trial_density(const TrialParameters& /*parameters*/, const Cell& /*cell*/,
+                             const Observations& /*observed*/, float* /*log_density*/) const {
+    return false;
+  }
+
+  // Optional too. A `mean` promises that the parameter only shifts every response time.
+  virtual UniformDelay uniform_delay(const double* /*parameters*/, const Cell& /*cell*/) const {
+    return {};
   }
 
   // For plots: the evidence on `simulation.n` trials (rows) at times 0, step, ..., (steps - 1) step

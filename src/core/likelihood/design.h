@@ -26,8 +26,9 @@ struct Design {
     Cell cell;
     std::vector<double> offset;  // the lines' fixed parts
     std::vector<Term> terms;
-    int mirrored = -1;        // an input that the model gets as 1 minus its value
-    std::vector<int> sloped;  // the inputs that may differ from trial to trial
+    int mirrored = -1;            // an input that the model gets as 1 minus its value
+    std::vector<int> sloped;      // the inputs that may differ from trial to trial
+    std::vector<int> regressors;  // that they follow
   };
 
   std::vector<std::string> names;  // of the free parameters

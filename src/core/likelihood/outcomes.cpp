@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 #include <map>
+#include <numeric>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -21,9 +23,12 @@ constexpr float kNearEnd = 10;
 
 class Arranger {
  public:
-  Arranger(int cell, double resolution, int responses, bool cuts)
+  Arranger(int cell, bool sloped, std::vector<double> regressors, double resolution, int responses,
+           bool cuts)
       : responses_(responses), cuts_(cuts), timed_(responses) {
     outcomes_.cell = cell;
+    outcomes_.sloped = sloped;
+    outcomes_.regressors = std::move(regressors);
     outcomes_.observed.resolution = float(resolution);
   }
 
@@ -78,7 +83,7 @@ class Arranger {
   // Equal trials share a place.
   void place(std::vector<Timed>& times) {
     const auto key = [](const Timed& x) { return std::make_pair(x.rt, x.log_guess); };
-    std::sort(times.begin(), times.end(), [&](auto& a, auto& b) { return key(a) < key(b); });
+    std::stable_sort(times.begin(), times.end(), [&](auto& a, auto& b) { return key(a) < key(b); });
     std::vector<float>& rt = outcomes_.observed.rt;
     const int begin = int(rt.size());
     const auto append = [&](const Timed& time) {
@@ -87,7 +92,7 @@ class Arranger {
       outcomes_.weight.push_back(0);
     };
     for (std::size_t i = 0; i < times.size(); ++i) {
-      if (i == 0 || key(times[i]) != key(times[i - 1])) append(times[i]);
+      if (i == 0 || outcomes_.sloped || key(times[i]) != key(times[i - 1])) append(times[i]);
       ++outcomes_.weight.back();
       outcomes_.trials[times[i].trial].density = int(rt.size()) - 1;
     }
@@ -154,21 +159,54 @@ class Arranger {
   std::map<std::tuple<std::vector<int>, double, bool, int>, int> events_;
 };
 
-}  // namespace
-
-double Event::probability(const double* mass, const Attention& attention) const {
-  double modelled = 0;
-  for (const int interval : intervals) modelled += std::max(mass[interval], 0.0);
-  const double attempted = (1 - attention.lapse) * modelled + attention.lapse * guessed;
-  return (1 - attention.omit) * attempted + (omissions ? attention.omit : 0);
+// The regressors of a trial, with 0 for those that its cell does not use.
+std::vector<double> used_regressors(const Trials& trials, const Design& design, int trial) {
+  std::vector<double> values(design.regressors);
+  for (const int j : design.cells[trials.cell[trial]].regressors)
+    values[j] = trials.regressors.at(j)[trial];
+  return values;
 }
 
-std::vector<Outcomes> Outcomes::arrange(const Trials& trials, int responses, bool cuts) {
-  std::map<std::pair<int, double>, Arranger> groups;
-  for (int i = 0; i < trials.size(); ++i) {
+// For each cell, whether its trials have so many values of the regressors that a solve for each
+// would cost more than interpolation.
+std::vector<bool> sloped_cells(const Trials& trials, const Design& design) {
+  constexpr std::size_t kFewValues = 6;
+  std::vector<std::set<std::vector<double>>> values(design.cells.size());
+  std::vector<bool> sloped(design.cells.size());
+  for (int i = 0; design.regressors > 0 && i < trials.size(); ++i) {
+    const int cell = trials.cell[i];
+    if (sloped[cell]) continue;
+    values[cell].insert(used_regressors(trials, design, i));
+    sloped[cell] = values[cell].size() > kFewValues;
+  }
+  return sloped;
+}
+
+}  // namespace
+
+double Event::modelled(const double* mass) const {
+  double total = 0;
+  for (const int interval : intervals) total += std::max(mass[interval], 0.0);
+  return total;
+}
+
+std::vector<Outcomes> Outcomes::arrange(const Trials& trials, const Design& design, bool cuts) {
+  const std::vector<bool> sloped = sloped_cells(trials, design);
+  std::map<std::tuple<int, double, std::vector<double>>, Arranger> groups;
+  // The order of the rows must not decide which trials are solved exactly.
+  std::vector<int> order(trials.size());
+  std::iota(order.begin(), order.end(), 0);
+  for (const std::vector<double>& x : trials.regressors) {
+    std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return x[a] < x[b]; });
+  }
+  for (const int i : order) {
     const Recording& recording = trials.recordings.at(trials.recording[i]);
-    const auto group = groups.try_emplace({trials.cell[i], recording.resolution}, trials.cell[i],
-                                          recording.resolution, responses, cuts);
+    const int cell = trials.cell[i];
+    const std::vector<double> shared =
+        sloped[cell] ? std::vector<double>() : used_regressors(trials, design, i);
+    const auto group =
+        groups.try_emplace({cell, recording.resolution, shared}, cell, sloped[cell], shared,
+                           recording.resolution, design.cells[cell].cell.responses, cuts);
     group.first->second.add(i, trials.rt[i], trials.response[i], recording);
   }
   std::vector<Outcomes> all;

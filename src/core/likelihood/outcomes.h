@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "core/likelihood/design.h"
 #include "core/likelihood/recording.h"
 
 namespace tiderace {
@@ -16,6 +17,7 @@ struct Trials {
   std::vector<int> cell;       // of the design
   std::vector<int> recording;  // into `recordings`
   std::vector<Recording> recordings;
+  std::vector<std::vector<double>> regressors;  // for each of the design's, its value on each trial
 
   int size() const { return int(rt.size()); }
 };
@@ -23,7 +25,11 @@ struct Trials {
 // A set of outcomes, whose probability has a part from the model, from guesses and from omissions.
 struct Event {
   // `mass` is the model's, for each of Observations::intervals.
-  double probability(const double* mass, const Attention& attention) const;
+  double modelled(const double* mass) const;
+  double probability(double modelled, const Attention& attention) const {
+    const double attempted = (1 - attention.lapse) * modelled + attention.lapse * guessed;
+    return (1 - attention.omit) * attempted + (omissions ? attention.omit : 0);
+  }
 
   std::vector<int> intervals;
   double guessed = 0;  // the share of guesses that fall in it
@@ -45,9 +51,12 @@ struct Outcomes {
   };
 
   // One for each cell and clock that occurs. Without `cuts`, no trial is conditioned on its window.
-  static std::vector<Outcomes> arrange(const Trials& trials, int responses, bool cuts);
+  // A cell with slopes is split by the values of its regressors, if it has few.
+  static std::vector<Outcomes> arrange(const Trials& trials, const Design& design, bool cuts);
 
   int cell = 0;
+  bool sloped = false;             // trials have inputs of their own, and share no place
+  std::vector<double> regressors;  // of them all, unless `sloped`
   Observations observed;
   // For each of observed.rt, the number of trials there and the log density of a guess.
   std::vector<float> weight;

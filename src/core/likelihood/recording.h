@@ -15,6 +15,9 @@ namespace tiderace {
 
 // The inputs that follow a model's own.
 struct Attention {
+  static constexpr int kInputs = 2;
+
+  Attention(double lapse, double omit) : lapse(lapse), omit(omit) {}
   explicit Attention(const std::vector<double>& inputs)
       : lapse(inputs[inputs.size() - 2]), omit(inputs.back()) {}
 

@@ -34,6 +34,16 @@ double without_stand_in(double log_value) {
 
 double log_or_zero(double x) { return x > 0 ? std::log(x) : kLogZero; }
 
+// Of all trials, those whose response is the model's and those that are guesses.
+struct Shares {
+  explicit Shares(const Attention& attention)
+      : log_modelled(float(log_or_zero((1 - attention.omit) * (1 - attention.lapse)))),
+        log_guessed(float(log_or_zero((1 - attention.omit) * attention.lapse))) {}
+
+  float log_modelled;
+  float log_guessed;
+};
+
 }  // namespace
 
 TrialLikelihood::TrialLikelihood(std::shared_ptr<const Model> model,
@@ -43,69 +53,130 @@ TrialLikelihood::TrialLikelihood(std::shared_ptr<const Model> model,
       design_(std::move(design)),
       scoring_(scoring),
       kernels_(kernels),
-      cells_(Outcomes::arrange(trials, design_->cells.at(0).cell.responses, !scoring.published)),
-      size_(trials.size()) {}
+      cells_(Outcomes::arrange(trials, *design_, !scoring.published)),
+      size_(trials.size()) {
+  for (std::size_t i = 0; i < cells_.size(); ++i) {
+    if (cells_[i].sloped) sloped_.try_emplace(i, cells_[i], trials, scoring.noisy);
+  }
+}
 
 double TrialLikelihood::evaluate(const double* parameters, Key key, int refinement,
                                  double* pointwise) const {
+  std::optional<FlushDenormals> flush;
+  if (model_->thread_safe()) flush.emplace();  // a model in R must get R's own arithmetic
   Scratch scratch;
   double total = 0;
-  for (const Outcomes& outcomes : cells_) {
-    if (design_->inputs(outcomes.cell, parameters, scratch.inputs)) {
-      const Effort effort{scoring_.refinement + refinement,
-                          noisy() ? derive(key, outcomes.cell) : 0};
-      total += design_->with_context(parameters,
-                                     [&] { return score(outcomes, effort, scratch, pointwise); });
-      continue;
-    }
-    total = kImpossible;
-    for (const Outcomes::Trial& trial : outcomes.trials) {
-      if (pointwise != nullptr) pointwise[trial.index] = kImpossible;
-    }
+  for (std::size_t i = 0; i < cells_.size(); ++i) {
+    const Outcomes& outcomes = cells_[i];
+    // The groups of one cell must not share their noise, or it would add up instead of averaging.
+    const Key stream = outcomes.regressors.empty() ? outcomes.cell : i;
+    const Effort effort{scoring_.refinement + refinement, noisy() ? derive(key, stream) : 0};
+    total += design_->with_context(parameters, [&] {
+      if (outcomes.sloped) return score(outcomes, sloped_.at(i), parameters, effort, pointwise);
+      if (design_->inputs(outcomes.cell, parameters, scratch.inputs, outcomes.regressors.data()))
+        return score(outcomes, effort, scratch, pointwise);
+      for (const Outcomes::Trial& trial : outcomes.trials) {
+        if (pointwise != nullptr) pointwise[trial.index] = kImpossible;
+      }
+      return kImpossible;
+    });
   }
   return without_stand_in(total);
 }
 
+Attention TrialLikelihood::heeded(const Outcomes& outcomes, Attention attention) const {
+  if (!outcomes.has_deadline) attention.omit = 0;
+  if (scoring_.published) attention.lapse = 0;
+  return attention;
+}
+
+void TrialLikelihood::floor_if_published(std::vector<float>& log_density) const {
+  if (!scoring_.published) return;
+  for (float& value : log_density) value = std::max(value, float(std::log(kPublishedFloor)));
+}
+
+// Turns the model's log densities into those of the trials, and returns their sum.
+double TrialLikelihood::mix(const Outcomes& outcomes, const Attention& attention,
+                            std::vector<float>& log_density) const {
+  const Shares shares(attention);
+  return kernels_.mix_and_sum(log_density.data(), outcomes.log_guess.data(), outcomes.weight.data(),
+                              int(log_density.size()), shares.log_modelled, shares.log_guessed);
+}
+
+double TrialLikelihood::log_probability(const Event& event, double modelled,
+                                        const Attention& attention) const {
+  const double probability = event.probability(modelled, attention) / event.width;
+  // Trials cannot be conditioned on what is impossible.
+  if (event.power < 0 && !(probability > 0)) return -double(kLogZero);
+  return log_or_zero(std::max(probability, scoring_.published ? kPublishedFloor : 0));
+}
+
 double TrialLikelihood::score(const Outcomes& outcomes, const Effort& effort, Scratch& scratch,
                               double* pointwise) const {
-  std::optional<FlushDenormals> flush;
-  if (model_->thread_safe()) flush.emplace();  // a model in R must get R's own arithmetic
   const Observations& observed = outcomes.observed;
   std::vector<float>& log_density = scratch.log_density;
   log_density.resize(observed.rt.size());
   scratch.mass.resize(observed.intervals.size());
   model_->density(scratch.inputs.data(), design_->cells[outcomes.cell].cell, observed, effort,
                   log_density.data(), scratch.mass.data());
-  Attention attention(scratch.inputs);
-  if (!outcomes.has_deadline) attention.omit = 0;
-  if (scoring_.published) {
-    attention.lapse = 0;
-    for (float& value : log_density) value = std::max(value, float(std::log(kPublishedFloor)));
-  }
-  const auto log_probability = [&](int index) {
-    const Event& event = outcomes.events[index];
-    const double probability = event.probability(scratch.mass.data(), attention) / event.width;
-    // Trials cannot be conditioned on what is impossible.
-    if (event.power < 0 && !(probability > 0)) return -double(kLogZero);
-    return log_or_zero(std::max(probability, scoring_.published ? kPublishedFloor : 0));
-  };
-  const double log_attempted = log_or_zero(1 - attention.omit);
-  double total =
-      outcomes.timed * log_attempted +
-      kernels_.mix_and_sum(log_density.data(), outcomes.log_guess.data(), outcomes.weight.data(),
-                           int(log_density.size()), float(log_or_zero(1 - attention.lapse)),
-                           float(log_or_zero(attention.lapse)));
+  floor_if_published(log_density);
+  const Attention attention = heeded(outcomes, Attention(scratch.inputs));
+  double total = mix(outcomes, attention, log_density);
   std::vector<double> each(pointwise != nullptr ? outcomes.events.size() : 0);
   for (int k = 0; k < int(outcomes.events.size()); ++k) {
-    const double value = log_probability(k);
-    total += outcomes.events[k].power * value;
+    const Event& event = outcomes.events[k];
+    const double value = log_probability(event, event.modelled(scratch.mass.data()), attention);
+    total += event.power * value;
     if (pointwise != nullptr) each[k] = value;
   }
   if (pointwise == nullptr) return total;
   for (const Outcomes::Trial& trial : outcomes.trials) {
-    const double own =
-        trial.density >= 0 ? log_density[trial.density] + log_attempted : each[trial.event];
+    const double own = trial.density >= 0 ? log_density[trial.density] : each[trial.event];
     pointwise[trial.index] = without_stand_in(own - (trial.given >= 0 ? each[trial.given] : 0));
+  }
+  return total;
+}
+
+double TrialLikelihood::score(const Outcomes& outcomes, const SlopedCell& sloped,
+                              const double* parameters, const Effort& effort,
+                              double* pointwise) const {
+  const TrialInputs inputs(*design_, outcomes.cell, parameters, sloped.regressors());
+  auto [log_density, modelled] =
+      sloped.answer(*model_, design_->cells[outcomes.cell].cell, outcomes, inputs, effort);
+  floor_if_published(log_density);
+  const auto attention = [&](int slot) { return heeded(outcomes, inputs.attention(slot)); };
+  double total = 0;
+  if (inputs.attention_varies()) {
+    std::vector<float> log_guess = outcomes.log_guess;
+    for (int place = 0; place < int(log_density.size()); ++place) {
+      const Shares shares(attention(place));
+      log_density[place] += shares.log_modelled;
+      log_guess[place] += shares.log_guessed;
+    }
+    total = kernels_.mix_and_sum(log_density.data(), log_guess.data(), outcomes.weight.data(),
+                                 int(log_density.size()), 0, 0);
+  } else {
+    total = mix(outcomes, attention(0), log_density);
+  }
+  for (std::size_t i = 0; pointwise != nullptr && i < outcomes.trials.size(); ++i) {
+    const Outcomes::Trial& trial = outcomes.trials[i];
+    pointwise[trial.index] = trial.density >= 0 ? without_stand_in(log_density[trial.density]) : 0;
+  }
+  for (int k = 0; k < int(outcomes.events.size()); ++k) {
+    const Event& event = outcomes.events[k];
+    const bool certain = modelled[k].empty();
+    if (certain && !inputs.attention_varies() && pointwise == nullptr) {
+      total += event.power * log_probability(event, 1, attention(0));
+      continue;
+    }
+    for (std::size_t i = 0; i < sloped.members(k).size(); ++i) {
+      const SlopedCell::Member& member = sloped.members(k)[i];
+      const double value =
+          std::copysign(1.0, event.power) *
+          log_probability(event, certain ? 1 : modelled[k][i], attention(member.slot));
+      total += value;
+      if (pointwise != nullptr) pointwise[member.index] += without_stand_in(value);
+    }
   }
   return total;
 }

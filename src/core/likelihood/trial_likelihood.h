@@ -2,12 +2,14 @@
 // lapses, omissions, deadlines, rounding and cuts. See Recording.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <vector>
 
 #include "core/likelihood/design.h"
 #include "core/likelihood/likelihood.h"
 #include "core/likelihood/outcomes.h"
+#include "core/likelihood/sloped_cell.h"
 #include "kernels.h"
 
 namespace tiderace {
@@ -45,12 +47,22 @@ class TrialLikelihood final : public Likelihood {
 
   double score(const Outcomes& outcomes, const Effort& effort, Scratch& scratch,
                double* pointwise) const;
+  double score(const Outcomes& outcomes, const SlopedCell& sloped, const double* parameters,
+               const Effort& effort, double* pointwise) const;
+
+  // What both are made of.
+  Attention heeded(const Outcomes& outcomes, Attention attention) const;
+  void floor_if_published(std::vector<float>& log_density) const;
+  double mix(const Outcomes& outcomes, const Attention& attention,
+             std::vector<float>& log_density) const;
+  double log_probability(const Event& event, double modelled, const Attention& attention) const;
 
   std::shared_ptr<const Model> model_;
   std::shared_ptr<const Design> design_;
   Scoring scoring_;
   const Kernels& kernels_;
   std::vector<Outcomes> cells_;
+  std::map<std::size_t, SlopedCell> sloped_;  // by their places in `cells_`
   int size_;
 };
 
