@@ -117,8 +117,8 @@ cpp_simulate <- function(model, design, parameters, cell, count, regressors, rec
     .Call(`_tiderace_cpp_simulate`, model, design, parameters, cell, count, regressors, recording, recordings, settings, stream, threads)
 }
 
-cpp_trace <- function(model, design, parameters, cell, n, steps, settings, stream) {
-    .Call(`_tiderace_cpp_trace`, model, design, parameters, cell, n, steps, settings, stream)
+cpp_trace <- function(model, design, parameters, cell, regressors, n, steps, settings, stream) {
+    .Call(`_tiderace_cpp_trace`, model, design, parameters, cell, regressors, n, steps, settings, stream)
 }
 
 cpp_group_quantiles <- function(rt, group, groups, probs) {

@@ -85,8 +85,8 @@ format_1_name <- function(task, old_priors) {
 
 # A formula that format 1 could not hold stays as it is, and so matches no file.
 format_1_terms <- function(formula) {
-  terms <- lapply(formula$terms, `[`, c("factors", "crossed"))
-  if (identical(migrate_formula(terms), formula)) terms else formula
+  old <- formula$link == "identity" && formula$intercept && length(formula$covariates) == 0
+  if (old) lapply(formula$terms, `[`, c("factors", "crossed")) else formula
 }
 
 # Where the defaults now have a t, they had the same normal, or for a race's `ter` the published one.

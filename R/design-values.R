@@ -9,11 +9,15 @@ cell_rows <- function(design, cells) {
 # A parameter's model matrix for trials in `cells`, with a row for each accumulator of each trial.
 # Without `regressors`, which has a row a trial, covariates are at their centres.
 trial_weights <- function(design, name, cells, regressors = NULL) {
-  weights <- design$weights[[name]][cell_rows(design, cells), , drop = FALSE]
-  multipliers <- cbind(1, regressors %||% matrix(0, length(cells), length(design$regressors)))
+  regressors <- regressors %||% matrix(0, length(cells), length(design$regressors))
   trial <- rep(seq_along(cells), each = nrow(design$rows) / nrow(design$cells))
+  row_weights(design, name, cell_rows(design, cells), regressors[trial, , drop = FALSE])
+}
+
+# The same for some of design$rows, with a row of `regressors` for each.
+row_weights <- function(design, name, rows, regressors) {
   regressor <- design$coefficients$regressor[design$coefficients$parameter == name]
-  weights * multipliers[trial, regressor + 1, drop = FALSE]
+  design$weights[[name]][rows, , drop = FALSE] * cbind(1, regressors)[, regressor + 1, drop = FALSE]
 }
 
 # A parameter's fixed coefficients, on its link's scale.

@@ -164,6 +164,8 @@ extreme_trials <- function(design, name, table) {
   vctrs::vec_sort(vctrs::vec_unique(weights))
 }
 
+design_formulas <- function(designs) do.call(c, lapply(unname(designs), `[[`, "formulas"))
+
 design_columns <- function(design) union(names(design$cells), covariate_columns(design$formulas))
 
 free_coefficients <- function(design) design$coefficients$name[design$coefficients$free]

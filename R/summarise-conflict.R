@@ -12,7 +12,7 @@
 #'
 #' @inheritParams summaries
 #' @param by Names of the columns that define cells. The default is `congruency`, if there is such
-#'   a column. The stimuli of a go/no-go task are pooled, since the presses to one stimulus are all
+#'   a column, and those in a fit's formulas. The stimuli of a go/no-go task are pooled, since the presses to one stimulus are all
 #'   correct or all errors.
 #' @param bins Number of bins.
 #' @inherit summaries return
@@ -29,7 +29,7 @@ summarise_caf <- function(x, by = NULL, bins = 10, average = TRUE, level = 0.95,
   } else {
     choice_bins(data$outcomes, bins)
   }
-  by <- by %||% setdiff(default_by(NULL, data$trials), "stimulus")
+  by <- by %||% setdiff(default_by(NULL, data), if (is_go_no_go(data$trials)) "stimulus")
   summarise_trials(data, statistic, "caf", by, average, level)
 }
 
@@ -78,7 +78,7 @@ choice_bins <- function(outcomes, bins) {
 #'
 #' @inheritParams summaries
 #' @param by Names of the columns that define cells. If the trials have `congruency` and it is not
-#'   among them, only incongruent trials count.
+#'   among them, only incongruent trials count. The default is those in a fit's formulas.
 #' @inherit summaries return
 #' @inherit summarise_cdf seealso
 #' @family summaries
@@ -111,7 +111,7 @@ summarise_eli <- function(x, by = NULL, average = FALSE, level = 0.95, ...) {
     })
   }
   statistic <- list(points = tibble::tibble(.rows = 1), compute = compute)
-  summarise_trials(data, statistic, "eli", by %||% character(), average, level, kept)
+  summarise_trials(data, statistic, "eli", by %||% formula_by(data), average, level, kept)
 }
 
 #' Delta functions
@@ -121,7 +121,7 @@ summarise_eli <- function(x, by = NULL, average = FALSE, level = 0.95, ...) {
 #' In a choice with no right answer, each response (the `outcome`) has a function of its own.
 #'
 #' @inheritParams summarise_cdf
-#' @param by Names of further columns that define cells.
+#' @param by Names of further columns that define cells; by default those in a fit's formulas.
 #' @param between The column whose levels are compared.
 #' @param levels Two of its levels; `delta` is the second minus the first. They may be left out for
 #'   `congruency`, and for a column with only two.
@@ -159,7 +159,7 @@ summarise_delta <- function(
     points$outcome <- NULL
   }
   statistic <- list(points = points, compute = compute)
-  by <- by %||% character()
+  by <- by %||% setdiff(formula_by(data), between)
   table <- summarise_trials(data, statistic, "delta", by, average, level, !is.na(side))
   attr(table, "settings")$levels <- levels
   table

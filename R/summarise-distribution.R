@@ -12,6 +12,7 @@
 #' | [summarise_eli()] | how fast errors are |
 #' | [summarise_delta()] | the congruency effect at each quantile |
 #' | [summarise_timeouts()] | the share of trials without a response |
+#' | [summarise_covariate()] | accuracy and RT against a covariate |
 #'
 #' A statistic is computed for each subject and cell, and then averaged with equal weight for each
 #' subject who has it. For a fit, the same is done in each of `nsim` repetitions of the experiment
@@ -43,7 +44,9 @@
 #'
 #' @param x Trials, a fit, or predictions from [simulate()][simulate.tiderace_fit].
 #' @param by Names of the columns that define cells. The default is `congruency`, if there is such
-#'   a column, and in a go/no-go task `stimulus`; `character()` pools all trials.
+#'   a column, and in a go/no-go task `stimulus`. A fit adds the factors in its models' formulas, and
+#'   their covariates while there are at most 12 cells. A continuous column is cut into thirds.
+#'   `character()` pools all trials.
 #' @param average Average over subjects?
 #' @param level Coverage of the central interval of the predictions.
 #' @param ... For a fit: `nsim` (100 by default), `seed`, `model`, `subject`, `prior` and `threads`,
@@ -101,7 +104,7 @@ summarise_cdf <- function(
 ) {
   data <- summary_data(x, ...)
   statistic <- quantile_statistic(as_probs(probs), data$outcomes, cumulative = TRUE)
-  summarise_trials(data, statistic, "cdf", default_by(by, data$trials), average, level)
+  summarise_trials(data, statistic, "cdf", default_by(by, data), average, level)
 }
 
 #' @rdname summarise_cdf
@@ -116,18 +119,18 @@ summarise_quantiles <- function(
 ) {
   data <- summary_data(x, ...)
   statistic <- quantile_statistic(as_probs(probs), data$outcomes, cumulative = FALSE)
-  summarise_trials(data, statistic, "quantiles", default_by(by, data$trials), average, level)
+  summarise_trials(data, statistic, "quantiles", default_by(by, data), average, level)
 }
 
 #' @rdname summarise_cdf
 #' @export
 summarise_density <- function(x, by = NULL, bandwidth = NULL, average = TRUE, level = 0.95, ...) {
   data <- summary_data(x, ...)
-  by <- default_by(by, data$trials)
+  by <- default_by(by, data)
   if (!is.null(bandwidth)) {
     check_number(bandwidth, 1e-4, 100)
   }
-  cell <- summary_cells(data$trials, by, NULL, environment())$index
+  cell <- summary_cells(with_bins(data$trials, by), by, NULL, environment())$index
   samples <- as.list(data$trials)[intersect(c("subject", prediction_columns), names(data$trials))]
   curves <- vctrs::vec_unique_count(vctrs::new_data_frame(c(samples, list(cell = cell))))
   size <- length(cell) / curves

@@ -6,6 +6,8 @@
 #' activation in Evans and Servant's Figure 8. Both ignore the bounds, and a fit's intervals come
 #' from `nsim` posterior draws.
 #'
+#' A covariate with up to 10 values counts as a factor here, and any other is held at its median.
+#'
 #' `simulate_paths()` gives the `evidence` on single trials, each until it reaches a bound. For a
 #' fit it uses the subject's posterior draw with the highest likelihood.
 #'
@@ -48,7 +50,7 @@ summarise_drift <- function(
   check_number(level, 0, 1)
   check_count(nsim, max = max_repetitions)
   plan <- trace_plan(x, parameters, design, model, subject, max_time, 400, seed)
-  by <- drift_factors(plan)
+  by <- union(drift_factors(plan), plan$covariates)
   cells <- summary_cells(plan$trials, by, c("time", "drift", "activation"), environment())
   keys <- vctrs::vec_cbind(
     vctrs::vec_rep_each(cells$key, length(plan$time)),
@@ -106,6 +108,7 @@ simulate_paths <- function(
     cli::cli_abort("Give one set of {.arg parameters}.")
   }
   by <- unique(unlist(lapply(plan$designs, function(design) names(design$cells))))
+  by <- union(by, plan$covariates)
   taken <- c("time", "path", "evidence", "bound")
   cells <- summary_cells(plan$trials, as.character(by), taken, environment())
   check_count(801 * n * nrow(cells$key) * length(plan$models), 1, 1e7, "number of points on paths")
@@ -117,8 +120,7 @@ simulate_paths <- function(
       }
       best <- draws$values[which.max(draws$log_likelihood %||% 1), ]
       trace <- cell_tracer(model, design, plan)
-      weights <- trial_weights(design, "a", cell_index(design, plan$trials))
-      bounds <- parameter_values(design, "a", weights, t(best))
+      bounds <- trial_values(design, "a", plan$trials, t(best))
       paths <- lapply(match(seq_len(nrow(cells$key)), cells$index), function(row) {
         path_table(trace(best, row, n), plan$time, bounds[[row]], design$coding)
       })

@@ -10,7 +10,7 @@
 # Predictions are summarised one subject at a time, so memory does not grow with their number.
 
 # What a summary works on: `trials`, their `outcomes`, whether they were `observed`, and `sources`
-# of predictions.
+# of predictions. A fit adds its models' `formulas`.
 # A source has a model's `name`, the `subjects` with their rows, and draw(rows), which gives
 # `rt`, `outcome`, `row` and `draw` for each predicted trial, and `reliable`.
 summary_data <- function(x, ..., call = rlang::caller_env()) {
@@ -60,7 +60,14 @@ fit_data <- function(plan, prior) {
     }
     list(name = predictor$model$name, subjects = subjects, draws = plan$nsim, draw = draw)
   })
-  list(trials = trials, outcomes = outcomes, observed = TRUE, sources = sources, prior = prior)
+  list(
+    trials = trials,
+    outcomes = outcomes,
+    observed = TRUE,
+    sources = sources,
+    prior = prior,
+    formulas = design_formulas(lapply(plan$predictors, `[[`, "design"))
+  )
 }
 
 table_sources <- function(trials, outcomes) {
@@ -88,8 +95,62 @@ table_sources <- function(trials, outcomes) {
   )
 }
 
-default_by <- function(by, trials) {
-  by %||% intersect(c("congruency", if (is_go_no_go(trials)) "stimulus"), names(trials))
+task_by <- function(trials) {
+  intersect(c("congruency", if (is_go_no_go(trials)) "stimulus"), names(trials))
+}
+
+# The factors that a summary is split by unless it is told otherwise.
+factor_by <- function(data) {
+  used <- intersect(unlist(lapply(data$formulas, formula_factors)), names(data$trials))
+  union(task_by(data$trials), setdiff(used, c(reserved_columns, statistic_columns)))
+}
+
+# Covariates split it too, for as long as that leaves few enough cells to read.
+default_by <- function(by, data) {
+  if (!is.null(by)) {
+    return(by)
+  }
+  by <- factor_by(data)
+  covariates <- setdiff(covariate_columns(data$formulas), c(reserved_columns, statistic_columns))
+  for (name in covariates) {
+    wider <- union(by, name)
+    if (vctrs::vec_unique_count(factor_columns(with_bins(data$trials, wider), wider)) <= 12) {
+      by <- wider
+    }
+  }
+  by
+}
+
+# Those that only a fit's formulas bring in.
+formula_by <- function(data) setdiff(default_by(NULL, data), task_by(data$trials))
+
+reserved_columns <- c("subject", "rt", "correct", "response", "model", "reliable")
+
+statistic_columns <- c(
+  "outcome",
+  "quantile",
+  "bin",
+  "proportion",
+  "density",
+  "accuracy",
+  "trials",
+  "subjects"
+)
+
+# The trials, with each continuous column among `by` cut into thirds. Whole numbers that come often,
+# such as those of blocks, stay as they are.
+with_bins <- function(trials, by) {
+  trials <- vctrs::new_data_frame(plain_columns(trials), nrow(trials))
+  for (name in intersect(by, names(trials))) {
+    x <- trials[[name]]
+    count <- if (is.numeric(x)) vctrs::vec_unique_count(x) else 0
+    if (count > 20 && (count > 50 || any(x != round(x), na.rm = TRUE))) {
+      bin <- quantile_bins(x, 3)
+      labels <- vapply(split(x, bin), function(x) sprintf("%.3g to %.3g", min(x), max(x)), "")
+      trials[[name]] <- factor(bin, labels = make.unique(labels))
+    }
+  }
+  trials
 }
 
 # The `key` of each combination of the columns `by` that occurs, and the `index` of each trial.
@@ -98,7 +159,7 @@ summary_cells <- function(trials, by, taken, call, kept = TRUE) {
     cli::cli_abort("{.arg by} must be different column names, not {describe(by)}.", call = call)
   }
   check_known(by, names(trials), "column", "`by`", call)
-  clash <- intersect(by, c(taken, "subject", "rt", "correct", "response", "model", "reliable"))
+  clash <- intersect(by, c(taken, reserved_columns))
   if (length(clash) > 0) {
     cli::cli_abort(
       c(
@@ -164,7 +225,7 @@ summary_layout <- function(trials, statistic, by, average, kept, call) {
   statistic$finish <- statistic$finish %||% identity
   values <- names(statistic$finish(statistic$compute(1, 1L, 1L, 1L, 1L)))
   taken <- c(names(statistic$points), values, "subjects", "trials")
-  cells <- summary_cells(trials, by, taken, call, kept)
+  cells <- summary_cells(with_bins(trials, by), by, taken, call, kept)
   points <- nrow(statistic$points)
   keys <- vctrs::vec_cbind(
     vctrs::vec_rep_each(cells$key, points),

@@ -29,7 +29,7 @@ summarise_timeouts <- function(x, by = NULL, average = TRUE, level = 0.95, ...) 
     ))
   }
   few <- vctrs::vec_unique_count(data$trials$.deadline) %in% 2:5
-  by <- by %||% c(default_by(NULL, data$trials), if (few) ".deadline")
+  by <- by %||% union(default_by(NULL, data), if (few) ".deadline")
   table <- summarise_trials(data, timeout_statistic(), "timeouts", by, average, level)
   if (!average && data$observed) {
     se <- binomial_se(table$proportion, table$trials)

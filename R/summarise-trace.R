@@ -1,6 +1,6 @@
 # What summarise_drift() and simulate_paths() need, from a fit or from a model with parameters:
 # the diffusion `models` and their `designs`, `trials` (or conditions) with a subject, the `time`
-# grid, and draws(subject, model name) like subject_draws().
+# grid, the `covariates` to show, and draws(subject, model name) like subject_draws().
 trace_plan <- function(
   x,
   parameters,
@@ -36,6 +36,16 @@ trace_plan <- function(
     )
   }
   plan[c("models", "designs")] <- lapply(plan[c("models", "designs")], `[`, diffusions)
+  # A covariate with few values is shown at each of them, and any other at its median.
+  covariates <- covariate_columns(design_formulas(plan$designs))
+  factors <- unlist(lapply(plan$designs, function(design) names(design$cells)))
+  plan$covariates <- Filter(
+    function(x) x %in% factors || has_few_values(plan$trials[[x]]),
+    covariates
+  )
+  for (name in setdiff(covariates, plan$covariates)) {
+    plan$trials[[name]] <- sort(plan$trials[[name]])[[ceiling(nrow(plan$trials) / 2)]]
+  }
   time <- max_time * (0:steps) / steps
   c(plan, list(fitted = fitted, time = time, seed = resolve_seed(seed, call)))
 }
@@ -60,6 +70,7 @@ model_trace_plan <- function(model, parameters, design, call) {
 # `reversed` swaps congruent and incongruent, and keeps the cell's parameters.
 cell_tracer <- function(model, design, plan, reversed = FALSE) {
   cell <- cell_index(design, plan$trials)
+  regressors <- regressor_values(design, plan$trials)
   if (reversed) {
     signs <- distractor_signs[as.character(design$cells$congruency)]
     labels <- names(distractor_signs)[match(-signs, distractor_signs)]
@@ -73,6 +84,7 @@ cell_tracer <- function(model, design, plan, reversed = FALSE) {
       compiled$map,
       parameters,
       compiled$merged[[cell[[row]]]],
+      regressors[row, ],
       n,
       length(time),
       replace(settings, "step", time[[2]]),

@@ -7,7 +7,9 @@
 \item{x}{Trials, a fit, or predictions from \link[=simulate.tiderace_fit]{simulate()}.}
 
 \item{by}{Names of the columns that define cells. The default is \code{congruency}, if there is such
-a column, and in a go/no-go task \code{stimulus}; \code{character()} pools all trials.}
+a column, and in a go/no-go task \code{stimulus}. A fit adds the factors in its models' formulas, and
+their covariates while there are at most 12 cells. A continuous column is cut into thirds.
+\code{character()} pools all trials.}
 
 \item{average}{Average over subjects?}
 
@@ -41,6 +43,7 @@ predictions. Each result has an \link[=autoplot.tiderace_cdf]{autoplot()}.
    \code{\link[=summarise_eli]{summarise_eli()}} \tab how fast errors are \cr
    \code{\link[=summarise_delta]{summarise_delta()}} \tab the congruency effect at each quantile \cr
    \code{\link[=summarise_timeouts]{summarise_timeouts()}} \tab the share of trials without a response \cr
+   \code{\link[=summarise_covariate]{summarise_covariate()}} \tab accuracy and RT against a covariate \cr
 }
 
 

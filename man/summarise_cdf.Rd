@@ -37,7 +37,9 @@ summarise_density(
 \item{x}{Trials, a fit, or predictions from \link[=simulate.tiderace_fit]{simulate()}.}
 
 \item{by}{Names of the columns that define cells. The default is \code{congruency}, if there is such
-a column, and in a go/no-go task \code{stimulus}; \code{character()} pools all trials.}
+a column, and in a go/no-go task \code{stimulus}. A fit adds the factors in its models' formulas, and
+their covariates while there are at most 12 cells. A continuous column is cut into thirds.
+\code{character()} pools all trials.}
 
 \item{probs}{Probabilities of the quantiles.}
 
@@ -92,6 +94,7 @@ autoplot(summarise_density(ulrich_flanker))
 
 Other summaries: 
 \code{\link{summarise_caf}()},
+\code{\link{summarise_covariate}()},
 \code{\link{summarise_delta}()},
 \code{\link{summarise_eli}()},
 \code{\link{summarise_timeouts}()}

@@ -18,7 +18,7 @@ summarise_delta(
 \arguments{
 \item{x}{Trials, a fit, or predictions from \link[=simulate.tiderace_fit]{simulate()}.}
 
-\item{by}{Names of further columns that define cells.}
+\item{by}{Names of further columns that define cells; by default those in a fit's formulas.}
 
 \item{probs}{Probabilities of the quantiles.}
 
@@ -57,6 +57,7 @@ autoplot(summarise_delta(ulrich_simon))
 Other summaries: 
 \code{\link{summarise_caf}()},
 \code{\link{summarise_cdf}()},
+\code{\link{summarise_covariate}()},
 \code{\link{summarise_eli}()},
 \code{\link{summarise_timeouts}()}
 }

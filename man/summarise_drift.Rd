@@ -65,6 +65,8 @@ activation in Evans and Servant's Figure 8. Both ignore the bounds, and a fit's 
 from \code{nsim} posterior draws.
 }
 \details{
+A covariate with up to 10 values counts as a factor here, and any other is held at its median.
+
 \code{simulate_paths()} gives the \code{evidence} on single trials, each until it reaches a bound. For a
 fit it uses the subject's posterior draw with the highest likelihood.
 

@@ -10,7 +10,7 @@ summarise_eli(x, by = NULL, average = FALSE, level = 0.95, ...)
 \item{x}{Trials, a fit, or predictions from \link[=simulate.tiderace_fit]{simulate()}.}
 
 \item{by}{Names of the columns that define cells. If the trials have \code{congruency} and it is not
-among them, only incongruent trials count.}
+among them, only incongruent trials count. The default is those in a fit's formulas.}
 
 \item{average}{Average over subjects?}
 
@@ -51,6 +51,7 @@ summarise_eli(ulrich_flanker, by = "congruency", average = TRUE)
 Other summaries: 
 \code{\link{summarise_caf}()},
 \code{\link{summarise_cdf}()},
+\code{\link{summarise_covariate}()},
 \code{\link{summarise_delta}()},
 \code{\link{summarise_timeouts}()}
 }

@@ -41,6 +41,7 @@ autoplot(summarise_timeouts(fit, average = FALSE, seed = 1, threads = 2))
 Other summaries: 
 \code{\link{summarise_caf}()},
 \code{\link{summarise_cdf}()},
+\code{\link{summarise_covariate}()},
 \code{\link{summarise_delta}()},
 \code{\link{summarise_eli}()}
 }

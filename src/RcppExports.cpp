@@ -363,19 +363,20 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_trace
-Rcpp::List cpp_trace(SEXP model, SEXP design, const std::vector<double>& parameters, int cell, int n, int steps, const Rcpp::List& settings, const std::string& stream);
-RcppExport SEXP _tiderace_cpp_trace(SEXP modelSEXP, SEXP designSEXP, SEXP parametersSEXP, SEXP cellSEXP, SEXP nSEXP, SEXP stepsSEXP, SEXP settingsSEXP, SEXP streamSEXP) {
+Rcpp::List cpp_trace(SEXP model, SEXP design, const std::vector<double>& parameters, int cell, const std::vector<double>& regressors, int n, int steps, const Rcpp::List& settings, const std::string& stream);
+RcppExport SEXP _tiderace_cpp_trace(SEXP modelSEXP, SEXP designSEXP, SEXP parametersSEXP, SEXP cellSEXP, SEXP regressorsSEXP, SEXP nSEXP, SEXP stepsSEXP, SEXP settingsSEXP, SEXP streamSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type model(modelSEXP);
     Rcpp::traits::input_parameter< SEXP >::type design(designSEXP);
     Rcpp::traits::input_parameter< const std::vector<double>& >::type parameters(parametersSEXP);
     Rcpp::traits::input_parameter< int >::type cell(cellSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type regressors(regressorsSEXP);
     Rcpp::traits::input_parameter< int >::type n(nSEXP);
     Rcpp::traits::input_parameter< int >::type steps(stepsSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
     Rcpp::traits::input_parameter< const std::string& >::type stream(streamSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_trace(model, design, parameters, cell, n, steps, settings, stream));
+    rcpp_result_gen = Rcpp::wrap(cpp_trace(model, design, parameters, cell, regressors, n, steps, settings, stream));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -466,7 +467,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tiderace_cpp_prior_log_density", (DL_FUNC) &_tiderace_cpp_prior_log_density, 2},
     {"_tiderace_cpp_normal_draws", (DL_FUNC) &_tiderace_cpp_normal_draws, 3},
     {"_tiderace_cpp_simulate", (DL_FUNC) &_tiderace_cpp_simulate, 11},
-    {"_tiderace_cpp_trace", (DL_FUNC) &_tiderace_cpp_trace, 8},
+    {"_tiderace_cpp_trace", (DL_FUNC) &_tiderace_cpp_trace, 9},
     {"_tiderace_cpp_group_quantiles", (DL_FUNC) &_tiderace_cpp_group_quantiles, 4},
     {"_tiderace_cpp_group_bins", (DL_FUNC) &_tiderace_cpp_group_bins, 5},
     {"_tiderace_cpp_group_locations", (DL_FUNC) &_tiderace_cpp_group_locations, 4},

@@ -128,7 +128,8 @@ Rcpp::List cpp_simulate(SEXP model, SEXP design, const Rcpp::NumericMatrix& para
 
 // [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_trace(SEXP model, SEXP design, const std::vector<double>& parameters, int cell,
-                     int n, int steps, const Rcpp::List& settings, const std::string& stream);
+                     const std::vector<double>& regressors, int n, int steps,
+                     const Rcpp::List& settings, const std::string& stream);
 
 // bind/summary.cpp
 

@@ -77,12 +77,14 @@ Rcpp::List cpp_simulate(SEXP model, SEXP design, const Rcpp::NumericMatrix& para
 
 // Model::trace() for one cell: `evidence` with a row per trial, and `drift`.
 Rcpp::List cpp_trace(SEXP model, SEXP design, const std::vector<double>& parameters, int cell,
-                     int n, int steps, const Rcpp::List& settings, const std::string& stream) {
+                     const std::vector<double>& regressors, int n, int steps,
+                     const Rcpp::List& settings, const std::string& stream) {
   const auto map = from_handle<const Design>(design);
   tiderace::Simulation simulation = as_simulation(n, settings);
   simulation.key = tiderace::key_from_name(stream);
   std::vector<double> inputs;
-  if (!map->inputs(cell, parameters.data(), inputs)) Rcpp::stop("These parameters are impossible.");
+  if (!map->inputs(cell, parameters.data(), inputs, regressors.data()))
+    Rcpp::stop("These parameters are impossible.");
   std::vector<float> evidence(std::size_t(n) * steps);
   std::vector<float> drift(steps);
   map->with_context(parameters.data(), [&] {

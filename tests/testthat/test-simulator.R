@@ -191,6 +191,7 @@ test_that("sample paths spread as a diffusion does, around the mean drift", {
       compiled$map,
       parameters[names(design$priors)],
       0L,
+      double(),
       5000L,
       41L,
       simulation_settings(0.005),
