@@ -4,13 +4,13 @@ template:
 articles:
   - title: Manual
     navbar: ~
-    contents: [tiderace, imperfect, flanker, mtr, hierarchical, custom, clusters, methods]
+    contents: [tiderace, imperfect, covariates, flanker, mtr, hierarchical, custom, clusters, methods]
 
 reference:
   - title: Data
     contents: [read_trials, as_trials, dropped_trials, starts_with("ulrich")]
   - title: Models
-    contents: [models, starts_with("model_"), priors, simulate_trials, log_likelihood]
+    contents: [models, slope, starts_with("model_"), priors, simulate_trials, log_likelihood]
   - title: Fitting
     contents: [fit_subjects, fit_hierarchical, likelihoods, samplers, instruction_set]
   - title: Which model wins?

@@ -3,7 +3,7 @@
 #
 # The coefficients of an additive formula refer to its first term and to first levels. Priors on
 # them would make the evidence depend on that order, so its coordinates are an overall level and
-# orthonormal contrasts, whose prior favours no level (Rouder, Morey, Speckman & Province, 2012).
+# orthonormal contrasts, whose prior favours no level.
 #
 # Effects and slopes that would take a cell or a trial out of the parameter's range are shrunk into
 # it; src/core/likelihood/coordinates.h has the map. No prior mass is lost on impossible values.

@@ -1,8 +1,8 @@
 #' Arguments and parameters that models share
 #'
 #' @section Design formulas:
-#' A formula gives a parameter one value per level of a column of the trials, whatever the column's
-#' type.
+#' A column of the trials is a factor, whatever its type, and gives a parameter one value per level.
+#' Inside [slope()] it is a covariate, which the parameter follows from trial to trial.
 #'
 #' | Formula | Parameters |
 #' |---|---|
@@ -10,12 +10,37 @@
 #' | `a ~ emphasis * size` | one per combination, like `a[speed,large]`; each needs trials |
 #' | `a ~ emphasis:size` | one per combination that occurs |
 #' | `a ~ emphasis + size` | `a[accuracy]` and `a[speed]` at the first size, and `a[+size:small]` |
+#' | `a ~ 0 + emphasis` | the cells of `a ~ emphasis`, which a population leaves unpaired |
+#' | `a ~ slope(theta)` | `a` at the centre of `theta`, and `a[+theta]` per unit of `theta` |
+#' | `a ~ conf:slope(theta)` | `a`, `a[+theta,HC]`, `a[+theta,LC]` |
+#' | `a ~ conf * slope(theta)` | the same, with `a[HC]` and `a[LC]` in place of `a` |
+#' | `v ~ slope(x) * slope(y)` | `v`, `v[+x]`, `v[+y]`, and `v[+x:y]` for their centred product |
+#' | `v ~ 0 + slope(coh)` | `v[+coh]` alone: a line through the origin |
+#' | `log(a) ~ ...`, `logit(z) ~ ...` | the same names; only `a[+...]` is on the link's scale |
 #'
-#' An added effect has a normal prior with mean 0 and the parameter's prior SD. Where the sum is
-#' impossible, such as a negative bound, the likelihood is zero.
+#' The logit spans the parameter's range. Numbers that agree to 15 digits are one level.
 #'
 #' A name in `fixed` or `priors` is a whole parameter (`"v"`), one cell (`"v[speed,match]"`), or
-#' every cell with some level (`"v[match]"`). The most specific name wins.
+#' every cell with some level (`"v[match]"`). The most specific name wins. Slopes answer only to
+#' their own names: `"a[+theta]"` is every slope of `a` on `theta`, and is per unit of `theta`.
+#'
+#' @section Priors of effects and slopes:
+#' No evidence depends on the order of levels or terms, or on a covariate's units or origin.
+#'
+#' | Coefficient | Default prior |
+#' |---|---|
+#' | A cell | The parameter's, independently for each |
+#' | `a ~ x + y` | The parameter's for the mean over cells. Each term's effects sum to 0, and are otherwise independent normals with that prior's SD on the link's scale |
+#' | A slope | Normal around 0. Its SD, per SD of the covariate, is a fifth of the way from the median of the parameter's default prior to its nearer limit. With no limit it is half that prior's SD. On a log it is 0.2, and on a logit 0.4 |
+#' | A line through the origin | The same, but as large as the parameter itself |
+#'
+#' If `fixed` or `priors` names single cells or effects of an additive formula, the priors are on
+#' those coefficients instead, and so refer to the first level. [model_parameters()] shows them all.
+#'
+#' Every prior is normalised over the possible values. Effects and slopes have exactly their stated
+#' prior until they take some cell or trial three quarters of the way to a limit, such as a bound of
+#' zero. Larger ones are shrunk into the last quarter. One extreme covariate value thus limits the
+#' slope for every subject; `log(a) ~` has no such limit.
 #'
 #' @section Diffusion parameters:
 #' Time is in seconds and the noise is 0.1. The bounds are at `-a` and `+a`, and a positive drift

@@ -1,5 +1,5 @@
 # Times every feature on simulated data, beside each peer that is installed (dRiftDM, ream, rtdists,
-# EMC2, DMCfun, flankr). Run it on a quiet Linux machine: about 10 minutes for all parts, which are
+# EMC2, DMCfun, fddm, flankr). Run it on a quiet Linux machine: about 10 minutes for all parts, which are
 # named at the bottom and can be run singly.
 source("scripts/common.R")
 source("scripts/benchmark-peers.R")
@@ -126,6 +126,104 @@ recording <- function() {
     }
   }
   save_result(do.call(rbind, rows), "benchmark-recording")
+}
+
+# Each slope is on the log scale, per SD of a normal covariate of its own.
+slopes <- function() {
+  helpers <- test_helpers("helper-slopes.R")
+  cost <- function(model, trials, values) {
+    batch <- jittered(values, 20, 0.02)
+    1e6 * per_unit(function() log_likelihood(model, trials, batch, threads = 1), 20)
+  }
+  chosen <- list(
+    ssp = list("a", "p", "sd_0", "ter", c("a", "p"), c("sd_0", "ter")),
+    dmc = list("a", "v_c", "zeta", "ter", c("a", "v_c"), c("zeta", "ter")),
+    dstp = list("a", "v_ss", "v_p2", "ter", c("a", "v_ss"), c("v_p2", "ter"))
+  )
+  rows <- list()
+  for (name in grep("^(ssp|dmc|dstp)", names(cases), value = TRUE)) {
+    family <- sub("_.*", "", name)
+    maker <- helpers$diffusion_maker(family, sub(".*_", "", name))
+    for (sloped in chosen[[family]]) {
+      ratios <- lapply(c(slope_0.1 = 0.1, slope_0.2 = 0.2, slope_0.3 = 0.3), function(size) {
+        sizes <- setNames(ifelse(sloped == "ter", size / 2, size), sloped)
+        case <- helpers$sloped_case(maker, cases[[name]]$values, sizes, rt_range = window)
+        cost(case$model, case$trials, case$truth) /
+          cost(case$plain, case$trials, cases[[name]]$values)
+      })
+      rows[[length(rows) + 1]] <- data.frame(model = name, sloped = toString(sloped), ratios)
+    }
+  }
+  save_result(do.call(rbind, rows), "benchmark-slopes")
+
+  maker <- helpers$diffusion_maker("ddm", fixed = c(s_z = 0, s_ter = 0))
+  values <- c(a = 0.06, ter = 0.3, s_v = 0.15, v = 0.2)
+  recordings <- list(
+    exact = list(),
+    milliseconds = list(resolution = 0.001),
+    window = list(rt_range = c(0.15, 3))
+  )
+  rows <- lapply(names(recordings), function(name) {
+    arguments <- list(maker, values, c(a = 0.2, v = 0.3), 1000)
+    case <- do.call(helpers$sloped_case, c(arguments, recordings[[name]]))
+    batch <- jittered(case$truth, 500, 0.02)
+    time <- 1e6 *
+      per_unit(function() log_likelihood(case$model, case$trials, batch, threads = 1), 500)
+    p <- as.data.frame(helpers$each_trial(case))
+    response <- 1L + case$trials$correct
+    width <- 2 * p$a
+    peer <- if (requireNamespace("fddm", quietly = TRUE)) {
+      1e6 *
+        per_unit(function() {
+          fddm::dfddm(case$trials$rt, response, p$v, width, 0.3, 0.5, 0.15, 0.1, log = TRUE)
+        })
+    }
+    data.frame(
+      recording = name,
+      tiderace = time,
+      fddm = c(peer, NA)[[1]],
+      ratio = c(peer, NA)[[1]] / time
+    )
+  })
+  save_result(do.call(rbind, rows), "benchmark-trial-ddm")
+}
+
+# The first has the size and design of a monkey of Roitman and Shadlen (2002).
+covariate_fits <- function() {
+  set.seed(1)
+  coherence <- data.frame(coh = c(0, 0.032, 0.064, 0.128, 0.256, 0.512))
+  theta <- data.frame(theta = rnorm(336), congruency = c("congruent", "incongruent"))
+  studies <- list(
+    list(
+      model_ddm(v ~ 0 + slope(coh), variant = "simple"),
+      c(a = 0.075, ter = 0.3, "v[+coh]" = 1),
+      435,
+      coherence
+    ),
+    list(
+      model_ddm(a ~ slope(theta), variant = "simple"),
+      c(simple$ddm, "a[+theta]" = 0.005),
+      1,
+      theta
+    ),
+    list(model_lba(B ~ slope(theta)), c(race, "B[+theta]" = 0.1), 1, theta),
+    list(
+      model_dmc(a ~ slope(theta), variant = "simple"),
+      c(simple$dmc, "a[+theta]" = 0.005),
+      1,
+      theta
+    )
+  )
+  rows <- lapply(studies, function(study) {
+    trials <- do.call(simulate_trials, c(study, seed = 1, resolution = 0.001))
+    time <- system.time(fit <- fit_subjects(study[[1]], trials, seed = 1, threads = 1))
+    data.frame(
+      glance(fit)[c("model", "trials", "se", "reliable")],
+      slope = tail(names(study[[2]]), 1),
+      cpu_seconds = cpu_seconds(time)
+    )
+  })
+  save_result(do.call(rbind, rows), "benchmark-covariate-fits")
 }
 
 simulation <- function() {
@@ -318,6 +416,8 @@ custom <- function() {
 run_parts(
   likelihoods = likelihoods,
   recording = recording,
+  slopes = slopes,
+  covariate_fits = covariate_fits,
   simulation = simulation,
   ulrich = ulrich,
   fits = fits,

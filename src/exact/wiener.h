@@ -9,7 +9,7 @@
 TIDERACE_LANES_BEGIN
 
 // Time and evidence are rescaled so that every trial's bounds are 1 apart and its noise is 1. The
-// driftless density is then one function for all lanes (Navarro & Fuss, 2009), and Girsanov's
+// driftless density is then one function for all lanes, and Girsanov's
 // weight, averaged over a normal drift, adds the rest.
 class WienerTrials {
  public:

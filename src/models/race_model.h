@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "exact/race/intervals.h"
+#include "exact/race/trials.h"
 #include "models/race_simulator.h"
 
 TIDERACE_LANES_BEGIN
@@ -59,15 +60,22 @@ class RaceModel final : public Model {
     for (const Interval& interval : observed.intervals) *mass++ = interval_mass(race, interval);
   }
 
+  bool trial_density(const TrialParameters& parameters, const Cell& cell,
+                     const Observations& observed, float* log_density) const override {
+    return RaceTrials::log_density(parameters, size(cell.responses), dont_know_, observed,
+                                   log_density);
+  }
+
  private:
   int size(int responses) const { return dont_know_ ? responses - 1 : responses; }
-  std::size_t stride() const { return dont_know_ ? 5 : 4; }
+  std::size_t stride() const { return Accumulator::inputs(dont_know_); }
 
   std::vector<Accumulator> accumulators(const double* parameters, const Cell& cell) const {
     std::vector<Accumulator> all;
     all.reserve(cell.responses);
     for (int j = 0; j < size(cell.responses); ++j) {
-      all.emplace_back(parameters + j * stride(), dont_know_);
+      const Accumulator accumulator(parameters + j * stride(), dont_know_);
+      all.push_back(accumulator);
     }
     return all;
   }

@@ -13,22 +13,21 @@ namespace tiderace {
 
 class ErrorForecast {
  public:
-  // `floor` and `sign` are as in Questions, and must outlive this.
-  ErrorForecast(const Eigen::ArrayXf& start, const Eigen::ArrayXf& floor,
-                const Eigen::ArrayXf& sign)
-      : floor_(floor), sign_(sign), value_(start.max(floor)) {}
+  // `floor` is as in Questions, and must outlive this.
+  ErrorForecast(const Eigen::ArrayXf& start, const Eigen::ArrayXf& floor)
+      : floor_(floor), value_(start.max(floor)) {}
 
   // Takes the partial sums after one more term.
   void update(const Eigen::ArrayXf& value) {
     const int known = int(totals_.size());
     Eigen::ArrayXf& envelope = envelopes_[known % 3];
-    const auto change = value.max(floor_) - value_;
+    const auto change = (value.max(floor_) - value_).abs();
     if (known < 2) {
-      envelope = change.abs().max(kLeast);
+      envelope = change.max(kLeast);
     } else {
-      envelope = change.abs().max(kMemory * change_.abs()).max(kLeast);
+      envelope = change.max(kMemory * change_).max(kLeast);
     }
-    change_ = sign_ * change;
+    change_ = change;
     value_ = value.max(floor_);
     if (known == 0) {
       fall_.setOnes(value.size());
@@ -37,8 +36,8 @@ class ErrorForecast {
     } else {
       fall_ = (envelope / envelopes_[(known - 2) % 3]).sqrt().max(kFastestFall).min(1);
     }
-    size_ = kCaution * envelope * fall_;
-    totals_.push_back(total((change_ * fall_).sum(), size_.square().sum()));
+    size_ = envelope * fall_;
+    totals_.push_back(total(size_.sum(), size_.square().sum()));
   }
 
   double total() const { return totals_.back(); }
@@ -59,11 +58,11 @@ class ErrorForecast {
     std::partial_sort(order.begin(), order.begin() + most, order.end(), [&](int a, int b) {
       return size_[a] > size_[b] || (size_[a] == size_[b] && a < b);
     });
-    double sum = (change_ * fall_).cast<double>().sum();
+    double sum = size_.cast<double>().sum();
     double squares = size_.cast<double>().square().sum();
     for (int k = 0; k < most; ++k) {
       const int i = order[k];
-      sum -= change_[i] * fall_[i];
+      sum -= size_[i];
       squares -= double(size_[i]) * size_[i];
       if (k + 1 == size || total(sum, squares) <= tolerance) {
         order.resize(k + 1);
@@ -76,17 +75,18 @@ class ErrorForecast {
  private:
   static constexpr float kMemory = 0.15F;  // a term may be small by chance, so the last counts too
   static constexpr float kFastestFall = 0.2F;  // from one term to the next
-  static constexpr float kCaution = 2;  // a single trial's terms fall less evenly than a sum's
+  static constexpr double kAlike = 0.5;  // the share of the errors' sizes that fails to cancel
+  static constexpr double kCaution = 2;  // for a single series, which falls less evenly than a sum
   static constexpr float kLeast = 1e-12F;
   static constexpr std::size_t kLeastTerms = 5;
 
-  // What the errors do to the sum, and what they would do with other signs.
+  // Signs are not trusted: a term's may cancel over a symmetric covariate where the next one's do
+  // not.
   static double total(double sum, double squares) {
-    return std::abs(sum) + std::sqrt(std::max(squares, 0.0));
+    return kAlike * sum + kCaution * std::sqrt(std::max(squares, 0.0));
   }
 
   const Eigen::ArrayXf& floor_;
-  const Eigen::ArrayXf& sign_;
   Eigen::ArrayXf value_, change_, fall_, size_;
   std::array<Eigen::ArrayXf, 3> envelopes_;  // of the last terms' sizes, in rotation
   std::vector<double> totals_;

@@ -131,7 +131,7 @@ class Interpolation {
   void answer(const std::vector<int>& rows, const Questions& some, double share) {
     const bool whole = spent_ == 0;
     Polynomials polynomials(some.position, questions_.prepare(rows));
-    ErrorForecast error(polynomials.value(), some.floor, some.sign);
+    ErrorForecast error(polynomials.value(), some.floor);
     std::vector<int> open;
     while (open.empty() && polynomials.raise_degree()) {
       error.update(polynomials.value());

@@ -2,8 +2,7 @@
 //
 // A solve at one question's parameters answers every question there, so each question's answer is a
 // polynomial through the same nodes, read at its own position. Nodes are added one at a time, at
-// the question where the next basis polynomial is largest (discrete Leja points; Bos, De Marchi,
-// Sommariva & Vianello, 2010). They are therefore possible values, follow the cloud of trials in
+// the question where the next basis polynomial is largest (discrete Leja points). They are therefore possible values, follow the cloud of trials in
 // any number of dimensions, and run out exactly when a covariate has few values. The last degree's
 // terms estimate the error. Questions that hold it up are solved apart, as a smaller problem.
 #pragma once

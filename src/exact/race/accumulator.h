@@ -2,59 +2,58 @@
 // at zero, toward the threshold b = A + B. The MTR adds a lower threshold d.
 #pragma once
 
-#include <algorithm>
-#include <array>
-#include <cmath>
-
 #include "exact/race/integral.h"
 
 TIDERACE_LANES_BEGIN
 
 // Distances are in units of the rate's SD.
-class Accumulator {
+template <class Number>
+class BasicAccumulator {
  public:
+  static constexpr int inputs(bool has_d) { return has_d ? 5 : 4; }
+
   // `own` holds A, B, v, sv and, if has_d, qD. Without it, d is b.
-  Accumulator(const double* own, bool has_d)
+  TIDERACE_INLINE BasicAccumulator(const Number* own, bool has_d)
       : sd_(resolvable_sd(own)),
         start_range_(own[0] / sd_),
-        headroom_(std::max(own[1] / sd_, 1e-30)),
-        rate_(std::max(own[2] / sd_, kLowestMean)),
-        d_(has_d ? b() / (1 + std::exp(-own[4])) : b()),
-        gap_(has_d ? b() / (1 + std::exp(own[4])) : 0) {}
+        headroom_(greater(own[1] / sd_, 1e-30)),
+        rate_(greater(own[2] / sd_, kLowestMean)),
+        d_(has_d ? b() / (1 + exponential(-own[4])) : b()),
+        gap_(has_d ? b() / (1 + exponential(own[4])) : Number(0)) {}
 
-  double start_range() const { return start_range_; }
-  double b() const { return start_range_ + headroom_; }
-  double d() const { return d_; }
-  float mean_rate() const { return rate_.mean(); }
+  Number start_range() const { return start_range_; }
+  TIDERACE_INLINE Number b() const { return start_range_ + headroom_; }
+  Number d() const { return d_; }
+  Single<Number> mean_rate() const { return rate_.mean(); }
 
   // The density of reaching b at time t is this weight's mean over t.
-  DistanceWeight<1> finishing() const {
-    return {rate_, headroom_, {{{start_range_, headroom_, b()}}}};
+  TIDERACE_INLINE DistanceWeight<Number, 1> finishing() const {
+    return {rate_, headroom_, {{start_range_, headroom_, b()}}};
   }
 
   // The mean of each weight below is the probability of being where its name says.
-  DistanceWeight<1, true> past_b() const {
-    return {rate_, headroom_, {{{start_range_, 0, start_range_}}}};
+  DistanceWeight<Number, 1, true> past_b() const {
+    return {rate_, headroom_, {{start_range_, 0, start_range_}}};
   }
 
-  DistanceWeight<2> under_b() const { return under(headroom_, start_range_); }
+  DistanceWeight<Number, 2> under_b() const { return under(headroom_, start_range_); }
 
-  DistanceWeight<2> under_d() const {
-    return d_ > start_range_ ? under(d_ - start_range_, start_range_) : under(0, d_);
+  TIDERACE_INLINE DistanceWeight<Number, 2> under_d() const {
+    return under(greater(d_ - start_range_, 0.0), lesser(d_, start_range_));
   }
 
   // A trapezoid, whose rising side is cut short when some starts are already above d.
-  DistanceWeight<3> between_d_and_b() const {
-    const double side = std::min(gap_, start_range_);
-    const double top = std::abs(gap_ - start_range_);
-    const double height = share(side);
-    const double rise = std::min({side, d_, headroom_});
-    const double at_zero = d_ < start_range_ ? share(start_range_ - d_) : 0;
+  TIDERACE_INLINE DistanceWeight<Number, 3> between_d_and_b() const {
+    const Number side = lesser(gap_, start_range_);
+    const Number top = greater(gap_, start_range_) - side;
+    const Number height = share(side);
+    const Number rise = lesser(side, lesser(d_, headroom_));
+    const Number at_zero = pick(d_ < start_range_, share(start_range_ - d_), 0.0);
     return {rate_,
-            std::max(d_ - start_range_, 0.0),
-            {{{rise, rise * at_zero, rise * height},
-              {top, top * height, top * height},
-              {side, side * height, 0}}}};
+            greater(d_ - start_range_, 0.0),
+            {{rise, rise * at_zero, rise * height},
+             {top, top * height, top * height},
+             {side, side * height, 0}}};
   }
 
  private:
@@ -62,26 +61,30 @@ class Accumulator {
   static constexpr double kLowestMean = -1e5;
 
   // An SD that gives the same times as sv and keeps standardised values within single precision.
-  static double resolvable_sd(const double* own) {
-    const double v = own[2];
-    const double sv = v < kLowestMean * own[3] ? own[3] * own[3] * kLowestMean / v : own[3];
-    return std::max({sv, 1e-6 * v, 1e-12 * (own[0] + own[1]), 1e-300});
+  static TIDERACE_INLINE Number resolvable_sd(const Number* own) {
+    const Number v = own[2];
+    const Number sv = pick(v < kLowestMean * own[3], own[3] * own[3] * kLowestMean / v, own[3]);
+    return greater(greater(sv, 1e-6 * v), greater(1e-12 * (own[0] + own[1]), kTiniest<Number>));
   }
 
   // The probability of a start within a stretch of the start range.
-  double share(double stretch) const { return stretch < start_range_ ? stretch / start_range_ : 1; }
-
-  DistanceWeight<2> under(double flat, double side) const {
-    const double height = share(side);
-    return {rate_, 0, {{{flat, flat * height, flat * height}, {side, side * height, 0}}}};
+  TIDERACE_INLINE Number share(Number stretch) const {
+    return pick(stretch < start_range_, stretch / start_range_, 1.0);
   }
 
-  double sd_;
-  double start_range_;
-  double headroom_;
-  UnitRate rate_;
-  double d_;
-  double gap_;  // b - d, which subtraction would lose when d is near b
+  TIDERACE_INLINE DistanceWeight<Number, 2> under(Number flat, Number side) const {
+    const Number height = share(side);
+    return {rate_, 0, {{flat, flat * height, flat * height}, {side, side * height, 0}}};
+  }
+
+  Number sd_;
+  Number start_range_;
+  Number headroom_;
+  UnitRate<Number> rate_;
+  Number d_;
+  Number gap_;  // b - d, which subtraction would lose when d is near b
 };
+
+using Accumulator = BasicAccumulator<double>;
 
 TIDERACE_LANES_END

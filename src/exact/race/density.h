@@ -11,6 +11,7 @@
 
 #include "exact/interpolation.h"
 #include "exact/race/accumulator.h"
+#include "exact/race/outcome.h"
 
 TIDERACE_LANES_BEGIN
 
@@ -84,57 +85,27 @@ class RaceDensity {
 
   int size() const { return int(accumulators_.size()); }
 
-  // The floor of a microsecond is near the rounding error of an RT, and keeps rates finite.
-  TIDERACE_INLINE Real inverse_time(Real rt) const { return 1.0F / max(rt - ter_, 1e-6F); }
+  struct Runners {
+    TIDERACE_INLINE Real wins(int j) const { return race.finishing_[j].log_mean(inverse, inverse); }
+    TIDERACE_INLINE Real under(int j) const { return race.under_d_[j].log_mean(inverse); }
+    TIDERACE_INLINE Real above(int j) const { return race.between_[j].log_mean(inverse); }
+
+    const RaceDensity& race;
+    Real inverse;
+  };
+
+  TIDERACE_INLINE Real inverse_time(Real rt) const { return inverse_decision_time(rt, ter_); }
 
   void at_inverse_times(int response, float* x, int n) const {
     for (int i = 0; i < n; i += kLanes) {
-      const Real inverse = load(x + i);
-      const Real total = response < size() ? clear_win(response, inverse)
-                         : size() == 2     ? close_finish_of_two(inverse)
-                                           : close_finish(inverse);
-      store(max(total, kLogZero), x + i);
+      store(race_log_density(Runners{*this, load(x + i)}, size(), response), x + i);
     }
-  }
-
-  // The winner reaches b while every loser is under its d.
-  TIDERACE_INLINE Real clear_win(int winner, Real inverse) const {
-    Real total = finishing_[winner].log_mean(inverse, inverse);
-    for (int loser = 0; loser < size(); ++loser) {
-      if (loser != winner) total += under_d_[loser].log_mean(inverse);
-    }
-    return total;
-  }
-
-  TIDERACE_INLINE Real close_finish_of_two(Real inverse) const {
-    return log_add(finishing_[0].log_mean(inverse, inverse) + between_[1].log_mean(inverse),
-                   finishing_[1].log_mean(inverse, inverse) + between_[0].log_mean(inverse));
-  }
-
-  // Some loser is above its d. Takes in one accumulator at a time, tracking in logs whether the
-  // winner is among those taken and whether a loser is above its d, so that nothing is subtracted.
-  Real close_finish(Real inverse) const {
-    Real clear = 0.0F;
-    Real close = kLogZero;
-    Real won_clear = kLogZero;
-    Real won_close = kLogZero;
-    for (int j = 0; j < size(); ++j) {
-      const Real wins = finishing_[j].log_mean(inverse, inverse);
-      const Real under = under_d_[j].log_mean(inverse);
-      const Real above = between_[j].log_mean(inverse);
-      const Real loses = log_add(under, above);
-      won_close = log_add(won_close + loses, log_add(won_clear + above, close + wins));
-      won_clear = log_add(won_clear + under, clear + wins);
-      close = log_add(close + loses, clear + above);
-      clear += under;
-    }
-    return won_close;
   }
 
   const std::vector<Accumulator>& accumulators_;
-  std::vector<DistanceWeight<1>> finishing_;
-  std::vector<DistanceWeight<2>> under_d_;
-  std::vector<DistanceWeight<3>> between_;
+  std::vector<DistanceWeight<double, 1>> finishing_;
+  std::vector<DistanceWeight<double, 2>> under_d_;
+  std::vector<DistanceWeight<double, 3>> between_;
   float ter_;
 };
 

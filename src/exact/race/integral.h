@@ -7,26 +7,40 @@
 #include <tiderace/lane_math.h>
 #include <tiderace/model.h>
 
-#include <array>
 #include <cmath>
+
+#include "exact/race/numbers.h"
 
 TIDERACE_LANES_BEGIN
 
-// A normal of unit SD, truncated below at zero.
+constexpr double kSqrtTwoPi = 2.5066282746310002;
+
+// The highest density of a normal of unit SD that is truncated below at zero.
+inline double truncated_peak(double mean) {
+  if (mean > -30) {
+    const double tail = 0.5 * std::erfc(-mean / std::sqrt(2.0));
+    return std::exp(mean < 0 ? -0.5 * mean * mean : 0.0) / (tail * kSqrtTwoPi);
+  }
+  const double inverse_square = 1 / (mean * mean);
+  return -mean / (1 - inverse_square * (1 - inverse_square * (3 - 15 * inverse_square)));
+}
+
+TIDERACE_INLINE Real truncated_peak(Real mean) {
+  const Real mills = mills_ratio(abs(mean));
+  return 1.0F / select(mean < 0.0F, mills, float(kSqrtTwoPi) - exp(-0.5F * mean * mean) * mills);
+}
+
+// Such a normal.
+template <class Number>
 class UnitRate {
  public:
-  explicit UnitRate(double mean) : mean_(float(mean)), mode_(mean > 0 ? mean_ : 0.0F) {
-    const double tail = 0.5 * std::erfc(-mean / std::sqrt(2.0));
-    const double inverse_square = 1 / (mean * mean);
-    if (mean > -30) {
-      peak_ = std::exp(mean < 0 ? -0.5 * mean * mean : 0.0) / (tail * kSqrtTwoPi);
-    } else {
-      peak_ = -mean / (1 - inverse_square * (1 - inverse_square * (3 - 15 * inverse_square)));
-    }
-  }
+  TIDERACE_INLINE explicit UnitRate(Number mean)
+      : mean_(Single<Number>(mean)),
+        mode_(Single<Number>(greater(mean, 0.0))),
+        peak_(truncated_peak(mean)) {}
 
-  float mean() const { return mean_; }
-  double peak_density() const { return peak_; }
+  TIDERACE_INLINE Single<Number> mean() const { return mean_; }
+  TIDERACE_INLINE Number peak_density() const { return peak_; }
 
   // The log of the density at y over the density at `reference`.
   TIDERACE_INLINE Real log_ratio(Real y, Real reference) const {
@@ -34,12 +48,10 @@ class UnitRate {
   }
   TIDERACE_INLINE Real log_ratio(Real y) const { return log_ratio(y, mode_); }
 
-  static constexpr double kSqrtTwoPi = 2.5066282746310002;
-
  private:
-  float mean_;
-  float mode_;
-  double peak_;
+  Single<Number> mean_;
+  Single<Number> mode_;
+  Number peak_;
 };
 
 // The normal tail beyond a rate y, on the side away from the mean.
@@ -51,7 +63,8 @@ struct RateTail {
 
 // Both come from one rational fit to 1 / mills_ratio(x) - x, with relative error under 1e-7:
 // deriving the integral from the Mills ratio would lose its digits as x grows.
-TIDERACE_INLINE RateTail rate_tail(const UnitRate& rate, Real y, Real reference) {
+template <class Number>
+TIDERACE_INLINE RateTail rate_tail(const UnitRate<Number>& rate, Real y, Real reference) {
   static constexpr float kAbove[] = {1.737523668e+02F, 1.302922845e+02F, 4.822671901e+01F,
                                      9.913714349e+00F, 1.0F};
   static constexpr float kBelow[] = {2.177662787e+02F, 2.624752860e+02F, 1.502240221e+02F,
@@ -73,7 +86,7 @@ struct Ramps {
 
 TIDERACE_INLINE Ramps wide_ramps(const RateTail& from, const RateTail& to, Real width) {
   const Real inverse = 1.0F / width;
-  const Real step = select((from.z < 0.0F) & (to.z >= 0.0F), float(UnitRate::kSqrtTwoPi), 0.0F);
+  const Real step = select((from.z < 0.0F) & (to.z >= 0.0F), float(kSqrtTwoPi), 0.0F);
   const Real change = to.integral - from.integral;
   return {inverse * (inverse * fma(step, to.z, change) - from.mass),
           inverse * (to.mass - inverse * fma(step, from.z, change))};
@@ -101,32 +114,36 @@ TIDERACE_INLINE Ramps narrow_ramps(Real z, Real width, Real density) {
 
 // A stretch of distance over which the weight is linear. Its two coefficients are the weights at
 // its ends times its length, which lets a piece of no length keep a mass.
+template <class Number>
 struct Piece {
-  double length;
-  double falling;
-  double rising;
+  Number length;
+  Number falling;
+  Number rising;
 };
 
 // A weight on the distance that an accumulator covers, in units of the rate's SD: `Pieces` pieces
 // end to end from `first`, and after them 1 if `Open`, else 0.
-template <int Pieces, bool Open = false>
+template <class Number, int Pieces, bool Open = false>
 class DistanceWeight {
+  using Stored = Single<Number>;
+
  public:
-  DistanceWeight(const UnitRate& rate, double first, const std::array<Piece, Pieces>& pieces)
+  TIDERACE_INLINE DistanceWeight(const UnitRate<Number>& rate, Number first,
+                                 const Piece<Number> (&pieces)[Pieces])
       : rate_(rate) {
-    double total = Open ? 1 : 1e-300;
+    Number total = Open ? 1 : kTiniest<Number>;
     if constexpr (!Open) {
-      for (const Piece& piece : pieces) total += piece.falling + piece.rising;
+      for (const Piece<Number>& piece : pieces) total += piece.falling + piece.rising;
     }
-    knot_[0] = float(first);
+    knot_[0] = Stored(first);
     for (int i = 0; i < Pieces; ++i) {
       first += pieces[i].length;
-      knot_[i + 1] = float(first);
-      length_[i] = float(pieces[i].length);
-      falling_[i] = float(pieces[i].falling / total);
-      rising_[i] = float(pieces[i].rising / total);
+      knot_[i + 1] = Stored(first);
+      length_[i] = Stored(pieces[i].length);
+      falling_[i] = Stored(pieces[i].falling / total);
+      rising_[i] = Stored(pieces[i].rising / total);
     }
-    log_factor_ = float(std::log(total * rate.peak_density()));
+    log_factor_ = Stored(logarithm(total * rate.peak_density()));
   }
 
   // The log of `factor` times the mean weight after a time of 1 / inverse_time.
@@ -139,7 +156,7 @@ class DistanceWeight {
 #pragma GCC unroll 3
     for (int i = 0; i < Pieces; ++i) {
       const RateTail to = rate_tail(rate_, knot_[i + 1] * inverse_time, peak);
-      if (falling_[i] + rising_[i] > 0) {
+      if (ever(falling_[i] + rising_[i] > 0.0F)) {
         const Ramps mean = ramps(i, from, to, inverse_time, peak);
         total = fma(mean.falling, falling_[i], fma(mean.rising, rising_[i], total));
       }
@@ -147,7 +164,7 @@ class DistanceWeight {
     }
     total *= inverse_time;
     if constexpr (Open) {
-      total += select(from.z < 0.0F, float(UnitRate::kSqrtTwoPi), 0.0F) - from.mass;
+      total += select(from.z < 0.0F, float(kSqrtTwoPi), 0.0F) - from.mass;
     }
     return max(log(max(total * factor, 0.0F)) + log_factor_ + rate_.log_ratio(peak), kLogZero);
   }
@@ -166,12 +183,12 @@ class DistanceWeight {
             select(narrow, series.rising, wide.rising)};
   }
 
-  UnitRate rate_;
-  float knot_[Pieces + 1];
-  float length_[Pieces];
-  float falling_[Pieces];
-  float rising_[Pieces];
-  float log_factor_;
+  UnitRate<Number> rate_;
+  Stored knot_[Pieces + 1];
+  Stored length_[Pieces];
+  Stored falling_[Pieces];
+  Stored rising_[Pieces];
+  Stored log_factor_;
 };
 
 TIDERACE_LANES_END
