@@ -1,4 +1,5 @@
-// The density of a diffusion with a constant drift and a point start, with a trial in each lane.
+// Densities and probabilities of a diffusion with a constant drift and a point start, with a trial
+// in each lane.
 #pragma once
 
 #include <tiderace/diffusion.h>
@@ -13,32 +14,94 @@ TIDERACE_LANES_BEGIN
 // weight, averaged over a normal drift, adds the rest.
 class WienerTrials {
  public:
-  // Returns false if a trial has variability in its start or its non-decision time.
+  // As Model::trial_density().
   static bool log_density(const TrialParameters& parameters, const Observations& observed,
                           float* out) {
-    for (const int input : {Diffusion::kStartWidth, Diffusion::kDelayWidth, Diffusion::kStartShape,
-                            Diffusion::kDelaySd}) {
-      if (parameters.own[input] != nullptr || parameters.shared[input] != 0) return false;
-    }
-    return score_in_lanes(observed, out, [&](int response, int place) {
-      return WienerTrials(parameters, response, place);
-    });
+    return applies(parameters) && score_in_lanes(observed, out, [&](int response, int place) {
+             return WienerTrials(parameters, response, place);
+           });
   }
 
+  // As Model::trial_mass().
+  static bool mass(const TrialParameters& parameters, const Interval& interval, int count,
+                   float* out) {
+    if (!applies(parameters)) return false;
+    const bool endless = std::isinf(interval.to);
+    for (int place = 0; place < count; place += kLanes) {
+      Real total = endless ? 1.0F : 0.0F;
+      for (int r = 0; r < 2; ++r) {
+        if (!interval.includes(r)) continue;
+        const WienerTrials trials(parameters, r, place);
+        total -= trials.responded_by(interval.from);
+        if (!endless) total += trials.responded_by(interval.to);
+      }
+      store(total, out + place);
+    }
+    return true;
+  }
+
+  TIDERACE_INLINE Real delay() const { return delay_; }
+
   TIDERACE_INLINE Real operator()(Real rt) const {
-    constexpr float kLeast = 1e-12F, kMost = 1e12F;  // so that powers of the time stay finite
     const Real elapsed = rt - delay_;
     const Real t = clamp(elapsed * time_scale_, kLeast, kMost);
     const Scaled passage = Strip(1).passage(t, distance_);
     const Real inverse = 1.0F / fma(t, variance_, 1.0F);
-    const Real weight =
-        fma(distance_, fma(0.5F * variance_, distance_, drift_), -0.5F * drift_ * drift_ * t);
     const Real factor = max(passage.factor * sqrt(inverse) * time_scale_, 0.0F);
     return select(elapsed > 0.0F,
-                  max(fma(weight, inverse, passage.exponent + log(factor)), kLogZero), kLogZero);
+                  max(fma(exponent(t), inverse, passage.exponent + log(factor)), kLogZero),
+                  kLogZero);
   }
 
  private:
+  static constexpr float kLeast = 1e-12F, kMost = 1e12F;  // so that powers of a time stay finite
+
+  // Not if a trial has variability in its start or its non-decision time.
+  static bool applies(const TrialParameters& parameters) {
+    for (const int input : {Diffusion::kStartWidth, Diffusion::kDelayWidth, Diffusion::kStartShape,
+                            Diffusion::kDelaySd}) {
+      if (parameters.own[input] != nullptr || parameters.shared[input] != 0) return false;
+    }
+    return true;
+  }
+
+  // That of Girsanov's weight, times 1 + variance t.
+  TIDERACE_INLINE Real exponent(Real t) const {
+    return fma(distance_, fma(0.5F * variance_, distance_, drift_), -0.5F * drift_ * drift_ * t);
+  }
+
+  // The images of the start lie at distances r from the bound, with alternating signs. For a drift
+  // m, each one's density integrates to exp(m c) Phi((s m t - r) / sqrt(t)), summed over s = 1 and
+  // -1 with c = distance - s r. The mean over a normal drift has the same form.
+  Real responded_by(float rt) const {
+    constexpr float kAllDone = 3.3F;  // under 1e-6 of the trials outlast this time, at any drift
+    constexpr float kNegligible = 1e-7F;
+    constexpr int kMostImages = 14;
+    if (!any(delay_ < rt)) return 0.0F;
+    const Real t = clamp((rt - delay_) * time_scale_, kLeast, kAllDone);
+    const Real spread = fma(t, variance_, 1.0F);
+    const Real scale = 1.0F / sqrt(t * spread);
+    const Real weight = exponent(t) / spread;
+    const Real rate = -0.5F / t;
+    Real total = 0.0F;
+    for (int j = 0; j < kMostImages; ++j) {
+      const Real r = float(j) + (j % 2 == 0 ? distance_ : 1.0F - distance_);
+      const Real density = kInverseSqrtTwoPi * exp(fma(r * r, rate, weight));
+      Real term = 0.0F;
+      for (const float s : {1.0F, -1.0F}) {
+        const Real c = distance_ - s * r;
+        const Real x = (r - s * t * fma(c, variance_, drift_)) * scale;
+        const Real tail = density * mills_ratio(abs(x));
+        term += any(x < 0.0F)
+                    ? select(x < 0.0F, exp(c * fma(0.5F * c, variance_, drift_)) - tail, tail)
+                    : tail;
+      }
+      total += j % 2 == 0 ? term : -term;
+      if (all(term < kNegligible)) break;
+    }
+    return select(delay_ < rt, total, 0.0F);
+  }
+
   TIDERACE_INLINE WienerTrials(const TrialParameters& parameters, int response, int place) {
     constexpr float kNarrowest = 1e-6F;
     const auto input = [&](int index) { return trial_values(parameters, index, place); };

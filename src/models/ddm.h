@@ -20,6 +20,11 @@ class DdmModel final : public CourseModel<DdmDrift> {
                      const Observations& observed, float* log_density) const override {
     return WienerTrials::log_density(parameters, observed, log_density);
   }
+
+  bool trial_mass(const TrialParameters& parameters, const Cell& /*cell*/, const Interval& interval,
+                  int count, float* mass) const override {
+    return WienerTrials::mass(parameters, interval, count, mass);
+  }
 };
 
 inline std::shared_ptr<const Model> ddm_model() { return std::make_shared<DdmModel>(); }

@@ -66,6 +66,11 @@ class RaceModel final : public Model {
                                    log_density);
   }
 
+  bool trial_mass(const TrialParameters& parameters, const Cell& cell, const Interval& interval,
+                  int count, float* mass) const override {
+    return RaceTrials::mass(parameters, size(cell.responses), dont_know_, interval, count, mass);
+  }
+
  private:
   int size(int responses) const { return dont_know_ ? responses - 1 : responses; }
   std::size_t stride() const { return Accumulator::inputs(dont_know_); }

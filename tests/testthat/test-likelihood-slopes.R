@@ -225,3 +225,32 @@ test_that("evidence and estimates do not depend on a covariate's units or origin
   expect_equal(fit$models$moved$formulas$a$covariates$moved$centre, mean(trials$moved))
   expect_true(all(is.finite(dic(fit)$dic)))
 })
+
+test_that("per-trial closed forms agree with the solvers across the prior, in a window", {
+  design <- data.frame(stimulus = c("l", "r"))
+  cases <- list(
+    sloped_case(
+      diffusion_maker("ddm", fixed = c(s_z = 0, s_ter = 0)),
+      c(a = 0.06, ter = 0.3, z = 0.5, s_v = 0.1, v = 0.2),
+      c(a = 0.1),
+      30,
+      design = design,
+      rt_range = c(0.35, 0.8),
+      deadline = 1
+    ),
+    sloped_case(
+      model_mtr,
+      c(A = 0.7, B = 1.1, qD = 1, "v[match]" = 3, "v[mismatch]" = 2, ter = 0.2),
+      c(B = 0.1),
+      30,
+      design = design,
+      rt_range = c(0.35, 0.8)
+    )
+  )
+  for (case in cases) {
+    draws <- coefficient_draws(bind_design(case$model, case$trials, names(case$truth)), 100, "test")
+    found <- log_likelihood(case$model, case$trials, draws, pointwise = TRUE, threads = 1)
+    expected <- t(apply(draws, 1, one_solve_each, case = case))
+    expect_lt(max(abs(found - expected)), 0.02)
+  }
+})

@@ -122,6 +122,13 @@ class Model {
     return false;
   }
 
+  // Likewise the probability of an interval on each of `count` trials, to within about 1e-6. The
+  // parameters and `mass` are padded like Observations::rt.
+  virtual bool trial_mass(const TrialParameters& /*parameters*/, const Cell& /*cell*/,
+                          const Interval& /*interval*/, int /*count*/, float* /*mass*/) const {
+    return false;
+  }
+
   // Optional too. A `mean` promises that the parameter only shifts every response time.
   virtual UniformDelay uniform_delay(const double* /*parameters*/, const Cell& /*cell*/) const {
     return {};

@@ -13,9 +13,10 @@ namespace tiderace {
 
 class ErrorForecast {
  public:
-  // `floor` is as in Questions, and must outlive this.
-  ErrorForecast(const Eigen::ArrayXf& start, const Eigen::ArrayXf& floor)
-      : floor_(floor), value_(start.max(floor)) {}
+  // `floor` and `weight` are as in Questions, and must outlive this.
+  ErrorForecast(const Eigen::ArrayXf& start, const Eigen::ArrayXf& floor,
+                const Eigen::ArrayXf& weight)
+      : floor_(floor), weight_(weight), value_(start.max(floor)) {}
 
   // Takes the partial sums after one more term.
   void update(const Eigen::ArrayXf& value) {
@@ -36,7 +37,7 @@ class ErrorForecast {
     } else {
       fall_ = (envelope / envelopes_[(known - 2) % 3]).sqrt().max(kFastestFall).min(1);
     }
-    size_ = envelope * fall_;
+    size_ = envelope * fall_ * weight_.abs();
     totals_.push_back(total(size_.sum(), size_.square().sum()));
   }
 
@@ -87,6 +88,7 @@ class ErrorForecast {
   }
 
   const Eigen::ArrayXf& floor_;
+  const Eigen::ArrayXf& weight_;
   Eigen::ArrayXf value_, change_, fall_, size_;
   std::array<Eigen::ArrayXf, 3> envelopes_;  // of the last terms' sizes, in rotation
   std::vector<double> totals_;

@@ -131,7 +131,7 @@ class Interpolation {
   void answer(const std::vector<int>& rows, const Questions& some, double share) {
     const bool whole = spent_ == 0;
     Polynomials polynomials(some.position, questions_.prepare(rows));
-    ErrorForecast error(polynomials.value(), some.floor);
+    ErrorForecast error(polynomials.value(), some.floor, some.weight);
     std::vector<int> open;
     while (open.empty() && polynomials.raise_degree()) {
       error.update(polynomials.value());
@@ -155,7 +155,7 @@ class Interpolation {
 
   void take_stock(const Polynomials& polynomials) {
     const double sum =
-        (questions_.sign * polynomials.value_among_nodes().max(questions_.floor)).sum();
+        (questions_.weight * polynomials.value_among_nodes().max(questions_.floor)).sum();
     tolerance_ = accuracy_.tolerance + kShortfallShare * std::max(accuracy_.poor_sum - sum, 0.0);
     budget_ = accuracy_.patience * kSolves * polynomials.axes() * polynomials.axes();
   }
@@ -177,7 +177,7 @@ class Interpolation {
       answer(half,
              {rows_of(position, half),
               rows_of(questions_.floor, half),
-              rows_of(questions_.sign, half),
+              rows_of(questions_.weight, half),
               {}},
              share);
     }

@@ -2,9 +2,10 @@
 //
 // A solve at one question's parameters answers every question there, so each question's answer is a
 // polynomial through the same nodes, read at its own position. Nodes are added one at a time, at
-// the question where the next basis polynomial is largest (discrete Leja points). They are therefore possible values, follow the cloud of trials in
-// any number of dimensions, and run out exactly when a covariate has few values. The last degree's
-// terms estimate the error. Questions that hold it up are solved apart, as a smaller problem.
+// the question where the next basis polynomial is largest (discrete Leja points). They are
+// therefore possible values, follow the cloud of trials in any number of dimensions, and run out
+// exactly when a covariate has few values. The last degree's terms estimate the error. Questions
+// that hold it up are solved apart, as a smaller problem.
 #pragma once
 
 #include <Eigen/Core>
@@ -20,7 +21,7 @@ struct Questions {
 
   Eigen::ArrayXXf position;  // a row for each; the parameters are a smooth function of it
   Eigen::ArrayXf floor;      // differences below it do not matter
-  Eigen::ArrayXf sign;       // with which each answer enters the sum whose error is controlled
+  Eigen::ArrayXf weight;     // of each answer in the sum whose error is controlled
   // A Solver for these questions, which are in increasing order.
   std::function<Solver(const std::vector<int>&)> prepare;
 };

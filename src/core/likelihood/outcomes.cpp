@@ -32,8 +32,8 @@ class Arranger {
     outcomes_.observed.resolution = float(resolution);
   }
 
-  void add(int index, double rt, int response, const Recording& recording) {
-    Outcomes::Trial trial{index, -1, -1, cuts_ ? count(recorded(recording), -1) : -1};
+  void add(int index, int kind, double rt, int response, const Recording& recording) {
+    Outcomes::Trial trial{index, kind, -1, -1, cuts_ ? count(recorded(recording), -1) : -1};
     const double half = 0.5 * recording.resolution;
     if (std::isnan(rt)) {
       trial.event = count(unanswered(recording), 1);
@@ -47,7 +47,7 @@ class Arranger {
       const double guess =
           half > 0 ? guesses.between(rt - half, rt + half) / (2 * half) : guesses.density(rt);
       timed_.at(response).push_back({float(rt),
-                                     std::max(float(std::log(guess / responses_)), kLogZero),
+                                     std::max(float(std::log(guess / responses_)), kLogZero), kind,
                                      int(outcomes_.trials.size())});
     }
     Observations& observed = outcomes_.observed;
@@ -77,13 +77,14 @@ class Arranger {
   struct Timed {
     float rt;
     float log_guess;
+    int kind;
     int trial;
   };
 
   // Equal trials share a place.
   void place(std::vector<Timed>& times) {
-    const auto key = [](const Timed& x) { return std::make_pair(x.rt, x.log_guess); };
-    std::stable_sort(times.begin(), times.end(), [&](auto& a, auto& b) { return key(a) < key(b); });
+    const auto key = [](const Timed& x) { return std::make_tuple(x.rt, x.log_guess, x.kind); };
+    std::sort(times.begin(), times.end(), [&](auto& a, auto& b) { return key(a) < key(b); });
     std::vector<float>& rt = outcomes_.observed.rt;
     const int begin = int(rt.size());
     const auto append = [&](const Timed& time) {
@@ -92,7 +93,7 @@ class Arranger {
       outcomes_.weight.push_back(0);
     };
     for (std::size_t i = 0; i < times.size(); ++i) {
-      if (i == 0 || outcomes_.sloped || key(times[i]) != key(times[i - 1])) append(times[i]);
+      if (i == 0 || key(times[i]) != key(times[i - 1])) append(times[i]);
       ++outcomes_.weight.back();
       outcomes_.trials[times[i].trial].density = int(rt.size()) - 1;
     }
@@ -167,17 +168,16 @@ std::vector<double> used_regressors(const Trials& trials, const Design& design, 
   return values;
 }
 
-// For each cell, whether its trials have so many values of the regressors that a solve for each
-// would cost more than interpolation.
-std::vector<bool> sloped_cells(const Trials& trials, const Design& design) {
-  constexpr std::size_t kFewValues = 6;
+// For each cell, whether its trials have more values of the regressors than `most_solves` allows.
+std::vector<bool> sloped_cells(const Trials& trials, const Design& design,
+                               const std::vector<int>& most_solves) {
   std::vector<std::set<std::vector<double>>> values(design.cells.size());
   std::vector<bool> sloped(design.cells.size());
   for (int i = 0; design.regressors > 0 && i < trials.size(); ++i) {
     const int cell = trials.cell[i];
     if (sloped[cell]) continue;
     values[cell].insert(used_regressors(trials, design, i));
-    sloped[cell] = values[cell].size() > kFewValues;
+    sloped[cell] = int(values[cell].size()) > most_solves[cell];
   }
   return sloped;
 }
@@ -190,8 +190,9 @@ double Event::modelled(const double* mass) const {
   return total;
 }
 
-std::vector<Outcomes> Outcomes::arrange(const Trials& trials, const Design& design, bool cuts) {
-  const std::vector<bool> sloped = sloped_cells(trials, design);
+std::vector<Outcomes> Outcomes::arrange(const Trials& trials, const Design& design,
+                                        const std::vector<int>& most_solves, bool cuts) {
+  const std::vector<bool> sloped = sloped_cells(trials, design, most_solves);
   std::map<std::tuple<int, double, std::vector<double>>, Arranger> groups;
   // The order of the rows must not decide which trials are solved exactly.
   std::vector<int> order(trials.size());
@@ -199,15 +200,17 @@ std::vector<Outcomes> Outcomes::arrange(const Trials& trials, const Design& desi
   for (const std::vector<double>& x : trials.regressors) {
     std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return x[a] < x[b]; });
   }
+  std::map<std::vector<double>, int> kinds;
   for (const int i : order) {
     const Recording& recording = trials.recordings.at(trials.recording[i]);
     const int cell = trials.cell[i];
-    const std::vector<double> shared =
-        sloped[cell] ? std::vector<double>() : used_regressors(trials, design, i);
+    const std::vector<double> own = used_regressors(trials, design, i);
+    const std::vector<double> shared = sloped[cell] ? std::vector<double>() : own;
+    const int kind = kinds.try_emplace(own, int(kinds.size())).first->second;
     const auto group =
         groups.try_emplace({cell, recording.resolution, shared}, cell, sloped[cell], shared,
                            recording.resolution, design.cells[cell].cell.responses, cuts);
-    group.first->second.add(i, trials.rt[i], trials.response[i], recording);
+    group.first->second.add(i, kind, trials.rt[i], trials.response[i], recording);
   }
   std::vector<Outcomes> all;
   all.reserve(groups.size());

@@ -45,17 +45,19 @@ struct Event {
 struct Outcomes {
   struct Trial {
     int index;    // in Trials
+    int kind;     // the same for trials with the same regressors
     int density;  // its place in observed.rt, or -1
     int event;    // if it has no density
     int given;    // the event that it is conditioned on, or -1
   };
 
   // One for each cell and clock that occurs. Without `cuts`, no trial is conditioned on its window.
-  // A cell with slopes is split by the values of its regressors, if it has few.
-  static std::vector<Outcomes> arrange(const Trials& trials, const Design& design, bool cuts);
+  // A cell with slopes is split by the values of its regressors, if it has at most `most_solves`.
+  static std::vector<Outcomes> arrange(const Trials& trials, const Design& design,
+                                       const std::vector<int>& most_solves, bool cuts);
 
   int cell = 0;
-  bool sloped = false;             // trials have inputs of their own, and share no place
+  bool sloped = false;             // each kind of trial has inputs of its own
   std::vector<double> regressors;  // of them all, unless `sloped`
   Observations observed;
   // For each of observed.rt, the number of trials there and the log density of a guess.

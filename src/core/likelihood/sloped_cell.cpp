@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <utility>
 
 #include "core/likelihood/shifted_solver.h"
@@ -20,6 +21,10 @@ constexpr float kNoisyDepth = 2;
 constexpr float kNoisyFloor = -12;
 // An answer this far below its share from lapses changes their sum by under a twentieth of itself.
 constexpr float kDepth = 3;
+// Below this probability the absolute error of Model::trial_mass() would matter.
+constexpr double kLeastProbability = 5e-4;
+// Interpolation takes about this many solves.
+constexpr int kFewValues = 6;
 
 double crude_log_likelihood(const Outcomes& outcomes, int responses) {
   constexpr double kLeastVariance = 0.01;  // in square seconds, for a cell with few trials
@@ -40,6 +45,26 @@ bool is_certain(const Event& event, const Observations& observed, double earlies
 
 }  // namespace
 
+std::vector<int> SlopedCell::most_solves(const Model& model, const Design& design,
+                                         const Trials& trials) {
+  std::vector<int> most(design.cells.size(), kFewValues);
+  // Whether a kernel applies depends on what is fixed and on the clock, so any parameters will
+  // tell.
+  const std::vector<double> parameters(design.names.size(), 0.5);
+  const Regressors one{Eigen::ArrayXXf::Ones(1, design.regressors),
+                       Eigen::VectorXd::Ones(design.regressors)};
+  Observations none;
+  for (const Recording& recording : trials.recordings) {
+    none.resolution = std::max(none.resolution, float(recording.resolution));
+  }
+  for (int c = 0; c < int(most.size()); ++c) {
+    if (design.cells[c].sloped.empty()) continue;
+    const TrialInputs inputs(design, c, parameters.data(), one);
+    if (model.trial_density(inputs.parameters(), design.cells[c].cell, none, nullptr)) most[c] = 1;
+  }
+  return most;
+}
+
 SlopedCell::SlopedCell(const Outcomes& outcomes, const Trials& trials, bool noisy)
     : members_(outcomes.events.size()),
       noisy_(noisy),
@@ -48,12 +73,16 @@ SlopedCell::SlopedCell(const Outcomes& outcomes, const Trials& trials, bool nois
       crude_sum_(crude_log_likelihood(outcomes, int(outcomes.observed.begin.size()))) {
   // Places of padding hold any trial.
   std::vector<int> held(outcomes.observed.rt.size(), outcomes.trials.at(0).index);
+  std::map<std::pair<int, int>, int> places;  // among the members, by event and kind
   for (const Outcomes::Trial& trial : outcomes.trials) {
     const int slot = trial.density >= 0 ? trial.density : int(held.size());
     held.resize(std::max(int(held.size()), slot + 1));
     held[slot] = trial.index;
     for (const int event : {trial.event, trial.given}) {
-      if (event >= 0) members_[event].push_back({slot, trial.index});
+      if (event < 0) continue;
+      const auto known = places.try_emplace({event, trial.kind}, int(members_[event].size()));
+      if (known.second) members_[event].push_back({slot, {}});
+      members_[event][known.first->second].indices.push_back(trial.index);
     }
   }
   Eigen::ArrayXXf& x = regressors_.values;
@@ -71,77 +100,149 @@ Accuracy SlopedCell::accuracy(const Effort& effort) const {
           fineness};
 }
 
+// One call of answer(): takes what the model's kernels give, and interpolates the rest.
+class SlopedCell::Inquiry {
+ public:
+  Inquiry(const SlopedCell& sloped, const Model& model, const Cell& cell, const Outcomes& outcomes,
+          const TrialInputs& inputs, const Effort& effort)
+      : sloped_(sloped),
+        model_(model),
+        cell_(cell),
+        outcomes_(outcomes),
+        inputs_(inputs),
+        effort_(effort),
+        onsets_(model, cell, inputs),
+        // The lowest rates of lapses and omissions hide the fewest errors.
+        attention_(inputs.least_attention()),
+        log_lapse_(attention_.lapse > 0 ? float(std::log(attention_.lapse)) : kLowestAnswer),
+        answers_{std::vector<float>(outcomes.observed.rt.size()),
+                 std::vector<std::vector<double>>(outcomes.events.size())},
+        direct_(model.trial_density(inputs.parameters(), cell, outcomes.observed,
+                                    answers_.log_density.data())) {
+    if (!direct_) ask_densities();
+    for (int k = 0; k < int(outcomes.events.size()); ++k) ask_event(k);
+    if (!asked_.empty()) interpolate_asked();
+  }
+
+  Answers&& answers() && { return std::move(answers_); }
+
+ private:
+  struct Asked {
+    Question question;
+    int member;
+    float floor;   // the log of what lapses and omissions add
+    float weight;  // in the log-likelihood
+  };
+
+  void ask_densities() {
+    asked_.reserve(2 * outcomes_.trials.size());
+    for (int place = 0; place < int(outcomes_.weight.size()); ++place) {
+      if (outcomes_.weight[place] == 0) continue;
+      asked_.push_back({{place, Question::kDensity},
+                        0,
+                        outcomes_.log_guess[place] + log_lapse_,
+                        outcomes_.weight[place]});
+    }
+  }
+
+  void ask_event(int k) {
+    const Event& event = outcomes_.events[k];
+    if (is_certain(event, outcomes_.observed, onsets_.earliest)) return;
+    const std::vector<Member>& members = sloped_.members_[k];
+    std::vector<double>& modelled = answers_.modelled[k];
+    modelled.resize(members.size());
+    const bool known = direct_ && add_masses(event, members, modelled);
+    const auto floor = float(std::log(event.probability(0, attention_) + 1e-300));
+    for (int i = 0; i < int(members.size()); ++i) {
+      if (known && event.probability(modelled[i], attention_) > kLeastProbability) continue;
+      const auto count = float(members[i].indices.size());
+      asked_.push_back({{members[i].slot, k}, i, floor, event.power < 0 ? -count : count});
+    }
+  }
+
+  // False if the model has no kernel for one of the event's intervals.
+  bool add_masses(const Event& event, const std::vector<Member>& members,
+                  std::vector<double>& modelled) const {
+    const int count = int(members.size());
+    const int padded =
+        (count + Observations::kPadding - 1) / Observations::kPadding * Observations::kPadding;
+    std::vector<int> slots(padded, members[0].slot);
+    for (int i = 0; i < count; ++i) slots[i] = members[i].slot;
+    const TrialInputs some(inputs_, slots);
+    std::vector<float> mass(padded);
+    for (const int k : event.intervals) {
+      const Interval& interval = outcomes_.observed.intervals[k];
+      if (!model_.trial_mass(some.parameters(), cell_, interval, count, mass.data())) return false;
+      for (int i = 0; i < count; ++i) modelled[i] += std::max(mass[i], 0.0F);
+    }
+    return true;
+  }
+
+  Questions::Solver solver(const std::vector<int>& rows) const {
+    std::vector<Question> some(rows.size());
+    for (std::size_t i = 0; i < rows.size(); ++i) some[i] = asked_[rows[i]].question;
+    return ShiftedSolver(model_, cell_, outcomes_, inputs_, onsets_, effort_, std::move(some));
+  }
+
+  Questions questions() const {
+    const auto size = Eigen::Index(asked_.size());
+    std::vector<int> slots(size);
+    Eigen::ArrayXf floor(size), weight(size);
+    for (int i = 0; i < size; ++i) {
+      slots[i] = asked_[i].question.slot;
+      floor[i] = asked_[i].floor;
+      weight[i] = asked_[i].weight;
+    }
+    Questions all{rows_of(inputs_.axes(onsets_.inputs.mean), slots),
+                  (floor - kDepth).max(kLowestAnswer), std::move(weight),
+                  [this](const std::vector<int>& rows) { return solver(rows); }};
+    if (!sloped_.noisy_ || all.position.cols() == 0) return all;
+    all.prepare = [this, least = Eigen::ArrayXf((floor - kNoisyDepth).max(kNoisyFloor))](
+                      const std::vector<int>& rows) {
+      return [solve = solver(rows), own = rows_of(least, rows)](int node, Eigen::ArrayXf& out) {
+        solve(node, out);
+        out = out.max(own);
+      };
+    };
+    return all;
+  }
+
+  void interpolate_asked() {
+    Accuracy wanted = sloped_.accuracy(effort_);
+    for (std::size_t place = 0; direct_ && place < outcomes_.weight.size(); ++place) {
+      wanted.poor_sum -=
+          outcomes_.weight[place] *
+          std::max(answers_.log_density[place], outcomes_.log_guess[place] + log_lapse_);
+    }
+    const Eigen::ArrayXf values = interpolate(questions(), wanted);
+    for (int i = 0; i < values.size(); ++i) {
+      const auto [slot, event] = asked_[i].question;
+      if (event == Question::kDensity) {
+        answers_.log_density[slot] = values[i] == kLowestAnswer ? kLogZero : values[i];
+      } else {
+        answers_.modelled[event][asked_[i].member] = std::exp(double(values[i]));
+      }
+    }
+  }
+
+  const SlopedCell& sloped_;
+  const Model& model_;
+  const Cell& cell_;
+  const Outcomes& outcomes_;
+  const TrialInputs& inputs_;
+  Effort effort_;
+  Onsets onsets_;
+  Attention attention_;
+  float log_lapse_;
+  Answers answers_;
+  bool direct_;  // the densities are from the model's kernel
+  std::vector<Asked> asked_;
+};
+
 SlopedCell::Answers SlopedCell::answer(const Model& model, const Cell& cell,
                                        const Outcomes& outcomes, const TrialInputs& inputs,
                                        const Effort& effort) const {
-  const Observations& observed = outcomes.observed;
-  Answers answers{std::vector<float>(observed.rt.size()), {}};
-  answers.modelled.resize(members_.size());
-  const bool direct =
-      model.trial_density(inputs.parameters(), cell, observed, answers.log_density.data());
-  const Onsets onsets(model, cell, inputs);
-  // The lowest rates of lapses and omissions hide the fewest errors.
-  Attention attention = inputs.attention(0);
-  if (inputs.attention_varies()) {
-    attention = {inputs.column(inputs.model_inputs()).minCoeff(),
-                 inputs.column(inputs.model_inputs() + 1).minCoeff()};
-  }
-  const float log_lapse = attention.lapse > 0 ? float(std::log(attention.lapse)) : kLowestAnswer;
-
-  std::vector<Question> asked;
-  std::vector<float> floor, sign;
-  if (!direct) {
-    asked.reserve(2 * outcomes.trials.size());
-    floor.reserve(asked.capacity());
-  }
-  for (int place = 0; !direct && place < int(observed.rt.size()); ++place) {
-    if (outcomes.weight[place] == 0) continue;
-    asked.push_back({place, Question::kDensity});
-    floor.push_back(outcomes.log_guess[place] + log_lapse);
-  }
-  sign.assign(asked.size(), 1);
-  for (int k = 0; k < int(members_.size()); ++k) {
-    const Event& event = outcomes.events[k];
-    if (is_certain(event, observed, onsets.earliest)) continue;
-    for (const Member& member : members_[k]) asked.push_back({member.slot, k});
-    floor.resize(asked.size(), float(std::log(event.probability(0, attention) + 1e-300)));
-    sign.resize(asked.size(), event.power < 0 ? -1.0F : 1.0F);
-  }
-  if (asked.empty()) return answers;
-
-  const auto size = Eigen::Index(asked.size());
-  std::vector<int> slots(size);
-  for (int i = 0; i < size; ++i) slots[i] = asked[i].slot;
-  Questions questions{rows_of(inputs.axes(onsets.inputs.mean), slots),
-                      Eigen::ArrayXf::Map(floor.data(), size),
-                      Eigen::ArrayXf::Map(sign.data(), size),
-                      {}};
-  const Eigen::ArrayXf meaningful = (questions.floor - kNoisyDepth).max(kNoisyFloor);
-  questions.floor = (questions.floor - kDepth).max(kLowestAnswer);
-  questions.prepare = [&](const std::vector<int>& rows) -> Questions::Solver {
-    std::vector<Question> some(rows.size());
-    for (std::size_t i = 0; i < rows.size(); ++i) some[i] = asked[rows[i]];
-    ShiftedSolver solver(model, cell, outcomes, inputs, onsets, effort, std::move(some));
-    if (!noisy_ || questions.position.cols() == 0) return solver;
-    return [solver, least = rows_of(meaningful, rows)](int node, Eigen::ArrayXf& out) mutable {
-      solver(node, out);
-      out = out.max(least);
-    };
-  };
-  Accuracy wanted = accuracy(effort);
-  for (std::size_t place = 0; direct && place < observed.rt.size(); ++place) {
-    wanted.poor_sum -= outcomes.weight[place] *
-                       std::max(answers.log_density[place], outcomes.log_guess[place] + log_lapse);
-  }
-  const Eigen::ArrayXf values = interpolate(questions, wanted);
-  for (int i = 0; i < size; ++i) {
-    if (asked[i].event != Question::kDensity) {
-      answers.modelled[asked[i].event].push_back(std::exp(double(values[i])));
-    } else {
-      answers.log_density[asked[i].slot] = values[i] == kLowestAnswer ? kLogZero : values[i];
-    }
-  }
-  return answers;
+  return Inquiry(*this, model, cell, outcomes, inputs, effort).answers();
 }
 
 }  // namespace tiderace

@@ -1,6 +1,6 @@
 // What a model says of the trials of a cell, when each has parameters of its own.
 //
-// Densities come from the model's own per-trial kernel if it has one. A change in non-decision time
+// Answers come from the model's own per-trial kernels if it has them. A change in non-decision time
 // only shifts a trial's times. All else is interpolated between a few ordinary solves, before
 // lapses are mixed in, since the mixture has a corner where the model's density has none.
 #pragma once
@@ -15,10 +15,11 @@ namespace tiderace {
 
 class SlopedCell {
  public:
-  // A trial that has an event as its outcome, or is conditioned on it.
+  // Trials of one kind that have an event as their outcome, or are conditioned on it.
   struct Member {
-    int slot;   // its row among the inputs. Those with a density have the same place in observed.rt
-    int index;  // in Trials
+    int slot;  // a row among the inputs. Trials with a density have theirs at its place in
+               // observed.rt
+    std::vector<int> indices;  // in Trials
   };
 
   struct Answers {
@@ -27,7 +28,10 @@ class SlopedCell {
     std::vector<std::vector<double>> modelled;
   };
 
-  // `outcomes` must give each trial a place of its own.
+  // For each cell, the most values of its regressors for which a plain solve of each is cheaper.
+  static std::vector<int> most_solves(const Model& model, const Design& design,
+                                      const Trials& trials);
+
   SlopedCell(const Outcomes& outcomes, const Trials& trials, bool noisy);
 
   const Regressors& regressors() const { return regressors_; }  // a row for each slot
@@ -38,6 +42,8 @@ class SlopedCell {
                  const TrialInputs& inputs, const Effort& effort) const;
 
  private:
+  class Inquiry;
+
   Accuracy accuracy(const Effort& effort) const;
 
   Regressors regressors_;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/likelihood/design.h"
+#include "core/likelihood/interpolation.h"
 #include "core/likelihood/recording.h"
 
 namespace tiderace {
@@ -48,6 +49,16 @@ class TrialInputs {
     }
   }
 
+  // Only for parameters(): some trials of `all`, in the given order.
+  TrialInputs(const TrialInputs& all, const std::vector<int>& trials)
+      : sloped_(all.sloped_),
+        links_(all.links_),
+        values_(rows_of(all.values_, trials)),
+        shared_(all.shared_),
+        own_(all.own_) {
+    for (int j = 0; j < int(sloped_.size()); ++j) own_[sloped_[j]] = values_.col(j).data();
+  }
+
   TrialInputs(const TrialInputs&) = delete;
 
   // Coordinates for interpolation, with a row for each trial: as few as determine the model's own
@@ -83,6 +94,11 @@ class TrialInputs {
   bool attention_varies() const { return sloped_.back() >= model_inputs(); }
   Attention attention(int trial) const {
     return {at(trial, model_inputs()), at(trial, model_inputs() + 1)};
+  }
+
+  Attention least_attention() const {
+    if (!attention_varies()) return attention(0);
+    return {column(model_inputs()).minCoeff(), column(model_inputs() + 1).minCoeff()};
   }
 
   std::vector<double> of_trial(int trial) const {

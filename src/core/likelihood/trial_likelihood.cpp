@@ -53,7 +53,8 @@ TrialLikelihood::TrialLikelihood(std::shared_ptr<const Model> model,
       design_(std::move(design)),
       scoring_(scoring),
       kernels_(kernels),
-      cells_(Outcomes::arrange(trials, *design_, !scoring.published)),
+      cells_(Outcomes::arrange(trials, *design_, SlopedCell::most_solves(*model_, *design_, trials),
+                               !scoring.published)),
       size_(trials.size()) {
   for (std::size_t i = 0; i < cells_.size(); ++i) {
     if (cells_[i].sloped) sloped_.try_emplace(i, cells_[i], trials, scoring.noisy);
@@ -169,13 +170,14 @@ double TrialLikelihood::score(const Outcomes& outcomes, const SlopedCell& sloped
       total += event.power * log_probability(event, 1, attention(0));
       continue;
     }
-    for (std::size_t i = 0; i < sloped.members(k).size(); ++i) {
-      const SlopedCell::Member& member = sloped.members(k)[i];
+    const std::vector<SlopedCell::Member>& members = sloped.members(k);
+    const double sign = event.power < 0 ? -1 : 1;
+    for (std::size_t i = 0; i < members.size(); ++i) {
       const double value =
-          std::copysign(1.0, event.power) *
-          log_probability(event, certain ? 1 : modelled[k][i], attention(member.slot));
-      total += value;
-      if (pointwise != nullptr) pointwise[member.index] += without_stand_in(value);
+          sign * log_probability(event, certain ? 1 : modelled[k][i], attention(members[i].slot));
+      total += double(members[i].indices.size()) * value;
+      if (pointwise == nullptr) continue;
+      for (const int index : members[i].indices) pointwise[index] += without_stand_in(value);
     }
   }
   return total;

@@ -1,4 +1,4 @@
-// The densities of a race with a trial in each lane.
+// Densities and probabilities of a race with a trial in each lane.
 #pragma once
 
 #include "exact/race/accumulator.h"
@@ -17,8 +17,32 @@ class RaceTrials {
     });
   }
 
+  // Only the probability of any response has a closed form.
+  static bool mass(const TrialParameters& parameters, int size, bool has_d,
+                   const Interval& interval, int count, float* out) {
+    if (interval.response != Interval::kAnyResponse) return false;
+    for (int place = 0; place < count; place += kLanes) {
+      const RaceTrials trials{parameters, size, has_d, interval.response, place};
+      store(trials.outlast(interval.from) - trials.outlast(interval.to), out + place);
+    }
+    return true;
+  }
+
+  TIDERACE_INLINE Real delay() const {
+    return trial_values(parameters, size * Accumulator::inputs(has_d), place);
+  }
+
+  Real outlast(float rt) const {
+    if (std::isinf(rt)) return 0.0F;
+    if (!any(delay() < rt)) return 1.0F;
+    const Real inverse = inverse_decision_time(rt, delay());
+    Real total = 0.0F;
+    for (int j = 0; j < size; ++j) total += accumulator(j).under_b().log_mean(inverse);
+    return select(delay() < rt, exp(total), 1.0F);
+  }
+
   Real operator()(Real rt) const {
-    const Real ter = trial_values(parameters, size * Accumulator::inputs(has_d), place);
+    const Real ter = delay();
     const Runners runners{*this, inverse_decision_time(rt, ter)};
     return select(rt > ter, race_log_density(runners, size, response), kLogZero);
   }
