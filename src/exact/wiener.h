@@ -46,8 +46,12 @@ class WienerTrials {
     const Real elapsed = rt - delay_;
     const Real t = clamp(elapsed * time_scale_, kLeast, kMost);
     const Scaled passage = Strip(1).passage(t, distance_);
-    const Real inverse = 1.0F / fma(t, variance_, 1.0F);
-    const Real factor = max(passage.factor * sqrt(inverse) * time_scale_, 0.0F);
+    Real factor = max(passage.factor * time_scale_, 0.0F);
+    Real inverse = 1.0F;
+    if (any(variance_ > 0.0F)) {
+      inverse = 1.0F / fma(t, variance_, 1.0F);
+      factor *= sqrt(inverse);
+    }
     return select(elapsed > 0.0F,
                   max(fma(exponent(t), inverse, passage.exponent + log(factor)), kLogZero),
                   kLogZero);
