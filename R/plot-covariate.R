@@ -13,7 +13,7 @@ autoplot.tiderace_covariate <- function(object, ...) {
   rlang::check_dots_empty()
   settings <- summary_settings(object)
   first <- sprintf("Proportion of %s", settings$outcomes$label[[1]])
-  measures <- c(accuracy = "Proportion correct", proportion = first, rt = "Mean response time (s)")
+  measures <- c(accuracy = "Proportion correct", proportion = first, rt = "Mean RT (s)")
   frame <- summary_frames(object, measures[names(measures) %in% names(object)], "value")
   plot_curves(frame, settings$covariate, NULL)
 }
@@ -50,7 +50,11 @@ autoplot.tiderace_slopes <- function(object, ...) {
     scale_curves(frame$colour, NULL) +
     theme_tiderace() +
     ggplot2::labs(
-      x = toString(unique(object$covariate)),
+      x = if (vctrs::vec_unique_count(object$covariate) == 1) {
+        object$covariate[[1]]
+      } else {
+        "Covariate"
+      },
       y = "Estimate",
       caption = if (several) {
         sprintf("Posterior means of each of %d subjects.", nlevels(frame$subject))

@@ -235,8 +235,7 @@ test_that("per-trial closed forms agree with the solvers across the prior, in a 
       c(a = 0.1),
       30,
       design = design,
-      rt_range = c(0.35, 0.8),
-      deadline = 1
+      rt_range = c(0.35, 0.8)
     ),
     sloped_case(
       model_mtr,
@@ -252,5 +251,43 @@ test_that("per-trial closed forms agree with the solvers across the prior, in a 
     found <- log_likelihood(case$model, case$trials, draws, pointwise = TRUE, threads = 1)
     expected <- t(apply(draws, 1, one_solve_each, case = case))
     expect_lt(max(abs(found - expected)), 0.02)
+  }
+})
+
+test_that("the chance of a timeout on each trial is the integral of rtdists' density", {
+  skip_if_not_installed("rtdists")
+  withr::local_seed(1)
+  model <- model_ddm(log(a) ~ slope(x, 0), fixed = c(s_z = 0, s_ter = 0, lapse = 0))
+  data <- data.frame(
+    rt = c(0.4, NA, NA, NA),
+    x = c(0, -2, 0.5, 2),
+    stimulus = factor("l", c("l", "r"))
+  )
+  trials <- quiet_trials(
+    transform(data, response = c("l", NA, NA, NA)),
+    deadline = 0.9,
+    resolution = 0
+  )
+  for (i in 1:5) {
+    p <- list(
+      a = runif(1, 0.04, 0.12),
+      ter = 0.3,
+      z = runif(1, 0.1, 0.9),
+      s_v = runif(1, 0, 0.3),
+      v = rnorm(1, 0, 0.3)
+    )
+    responded <- vapply(2 * p$a * exp(0.2 * data$x[-1]), FUN.VALUE = 0, function(a) {
+      density <- function(t, side) {
+        rtdists::ddiffusion(t, side, a, p$v, 0, p$z * a, sv = p$s_v, s = 0.1, precision = 6)
+      }
+      integrate(function(t) density(t, "upper") + density(t, "lower"), 0, 0.6, rel.tol = 1e-7)$value
+    })
+    found <- log_likelihood(
+      model,
+      trials,
+      c(unlist(p), "a[+x]" = 0.2, omit = 0.01),
+      pointwise = TRUE
+    )
+    expect_lt(max(abs(exp(found[-1]) - (1 - 0.99 * responded))), 1e-5)
   }
 })
