@@ -27,21 +27,48 @@ Arguments and parameters that models share
 }
 \section{Design formulas}{
 
-A formula gives a parameter one value per level of a column of the trials, whatever the column's
-type.\tabular{ll}{
+A column of the trials is a factor, whatever its type, and gives a parameter one value per level.
+Inside \code{\link[=slope]{slope()}} it is a covariate, which the parameter follows from trial to trial.\tabular{ll}{
    Formula \tab Parameters \cr
    \code{a ~ emphasis} \tab \code{a[accuracy]}, \code{a[speed]} \cr
    \code{a ~ emphasis * size} \tab one per combination, like \code{a[speed,large]}; each needs trials \cr
    \code{a ~ emphasis:size} \tab one per combination that occurs \cr
    \code{a ~ emphasis + size} \tab \code{a[accuracy]} and \code{a[speed]} at the first size, and \code{a[+size:small]} \cr
+   \code{a ~ 0 + emphasis} \tab the cells of \code{a ~ emphasis}, which a population leaves unpaired \cr
+   \code{a ~ slope(theta)} \tab \code{a} at the centre of \code{theta}, and \code{a[+theta]} per unit of \code{theta} \cr
+   \code{a ~ conf:slope(theta)} \tab \code{a}, \code{a[+theta,HC]}, \code{a[+theta,LC]} \cr
+   \code{a ~ conf * slope(theta)} \tab the same, with \code{a[HC]} and \code{a[LC]} in place of \code{a} \cr
+   \code{v ~ slope(x) * slope(y)} \tab \code{v}, \code{v[+x]}, \code{v[+y]}, and \code{v[+x:y]} for their centred product \cr
+   \code{v ~ 0 + slope(coh)} \tab \code{v[+coh]} alone: a line through the origin \cr
+   \code{log(a) ~ ...}, \code{logit(z) ~ ...} \tab the same names; only \code{a[+...]} is on the link's scale \cr
 }
 
 
-An added effect has a normal prior with mean 0 and the parameter's prior SD. Where the sum is
-impossible, such as a negative bound, the likelihood is zero.
+The logit spans the parameter's range. Numbers that agree to 15 digits are one level.
 
 A name in \code{fixed} or \code{priors} is a whole parameter (\code{"v"}), one cell (\code{"v[speed,match]"}), or
-every cell with some level (\code{"v[match]"}). The most specific name wins.
+every cell with some level (\code{"v[match]"}). The most specific name wins. Slopes answer only to
+their own names: \code{"a[+theta]"} is every slope of \code{a} on \code{theta}, and is per unit of \code{theta}.
+}
+
+\section{Priors of effects and slopes}{
+
+No evidence depends on the order of levels or terms, or on a covariate's units or origin.\tabular{ll}{
+   Coefficient \tab Default prior \cr
+   A cell \tab The parameter's, independently for each \cr
+   \code{a ~ x + y} \tab The parameter's for the mean over cells. Each term's effects sum to 0, and are otherwise independent normals with that prior's SD on the link's scale \cr
+   A slope \tab Normal around 0. Its SD, per SD of the covariate, is a fifth of the way from the median of the parameter's default prior to its nearer limit. With no limit it is half that prior's SD. On a log it is 0.2, and on a logit 0.4 \cr
+   A line through the origin \tab The same, but as large as the parameter itself \cr
+}
+
+
+If \code{fixed} or \code{priors} names single cells or effects of an additive formula, the priors are on
+those coefficients instead, and so refer to the first level. \code{\link[=model_parameters]{model_parameters()}} shows them all.
+
+Every prior is normalised over the possible values. Effects and slopes have exactly their stated
+prior until they take some cell or trial three quarters of the way to a limit, such as a bound of
+zero. Larger ones are shrunk into the last quarter. One extreme covariate value thus limits the
+slope for every subject; \verb{log(a) ~} has no such limit.
 }
 
 \section{Diffusion parameters}{
