@@ -12,12 +12,13 @@
 # link's scale, coefficients are `basis` times coordinates. `settle` gives the settings of a table.
 part_coordinates <- function(expanded, settings, matched, settle, formula, part, rows, call) {
   free <- vapply(settings, is.list, NA)
+  expanded$table$contrast <- FALSE
   own <- list(
-    table = vctrs::vec_slice(vctrs::vec_cbind(expanded$table, contrast = FALSE), free),
+    table = vctrs::vec_slice(expanded$table, free),
     priors = settings[free],
     basis = diag(sum(free))
   )
-  if (!any(expanded$table$added) && length(maximal_terms(part$terms)) == 1) {
+  if (length(part$terms) == 1) {
     return(own)
   }
   symmetric <- symmetric_coordinates(expanded$table$parameter[[1]], formula, part, rows, call)
@@ -136,10 +137,10 @@ anchor_coordinates <- function(design, name) {
 }
 
 abort_no_room <- function(name, about, call) {
-  range <- format_range(about$lower, about$upper, about$closed)
   cli::cli_abort(
     c(
-      "Parameter {.val {name}} must be {range}, which its formula cannot give in every trial.",
+      "Parameter {.val {name}} must be {format_range(about$lower, about$upper, about$closed)}, which
+       its formula cannot give in every trial.",
       i = "Check its fixed values, and the covariate of any line through the origin.",
       i = "A link, as in {.code log(a) ~ slope(x)}, keeps a parameter in range."
     ),

@@ -122,7 +122,8 @@ check_trialwise <- function(expression, x, table, call) {
     if (!isTRUE(all.equal(again, x[rows]))) {
       cli::cli_abort(
         c(
-          "The covariate {.field {covariate_label(expression)}} depends on other trials than its own.",
+          "The covariate {.field {covariate_label(expression)}} depends on other trials
+           than its own.",
           i = "Add it to the trials as a column. {.fn slope} centres a covariate by itself."
         ),
         call = call

@@ -164,8 +164,8 @@ formula_parts <- function(formula) {
   if (formula$intercept && all(has_slopes(terms))) {
     terms <- c(list(new_term()), terms)
   }
-  groups <- vctrs::vec_group_loc(lapply(terms, function(x) sort(x$slopes, method = "radix")))
-  lapply(groups$loc, function(i) list(slopes = terms[[i[[1]]]]$slopes, terms = terms[i]))
+  first <- vapply(terms, function(x) Position(function(y) setequal(x$slopes, y$slopes), terms), 0L)
+  lapply(unique(first), function(i) list(slopes = terms[[i]]$slopes, terms = terms[first == i]))
 }
 
 term_label <- function(term) {

@@ -62,8 +62,8 @@ check_slopes_differ <- function(design, cell, regressors, subject, call) {
             "has a constant covariate."
           }
         ),
-        i = "{.field {table$covariate[[redundant[[1]]]]}} must vary from trial to trial, in a way that
-             the formula's other terms do not.",
+        i = "{.field {table$covariate[[redundant[[1]]]]}} must vary from trial to trial, in a way
+             that the formula's other terms do not.",
         i = if (!is.null(subject)) "A covariate of subjects belongs to a hierarchy's population."
       ),
       call = call

@@ -37,8 +37,8 @@ specificity <- function(given, coefficient, levels, added, tag) {
   if (!added && (in_order || some)) length(wanted) else -1
 }
 
-# Those of `given` that apply to an expand_part(): list(whole, each, used). `whole` is the setting of
-# the part as a whole, and `each` has any closer one for each coefficient.
+# Those of `given` that apply to an expand_part(): list(whole, each, used). `whole` is the setting
+# of the part as a whole, and `each` has any closer one for each coefficient.
 match_settings <- function(given, table, tag, call) {
   scores <- matrix(-1, length(given), nrow(table))
   for (i in seq_along(given)) {

@@ -27,12 +27,13 @@
 #' @section Priors of effects and slopes:
 #' No evidence depends on the order of levels or terms, or on a covariate's units or origin.
 #'
-#' | Coefficient | Default prior |
-#' |---|---|
-#' | A cell | The parameter's, independently for each |
-#' | `a ~ x + y` | The parameter's for the mean over cells. Each term's effects sum to 0, and are otherwise independent normals with that prior's SD on the link's scale |
-#' | A slope | Normal around 0. Its SD, per SD of the covariate, is a fifth of the way from the median of the parameter's default prior to its nearer limit. With no limit it is half that prior's SD. On a log it is 0.2, and on a logit 0.4 |
-#' | A line through the origin | The same, but as large as the parameter itself |
+#' * Each cell of a single term has the parameter's prior.
+#' * In `a ~ x + y`, the mean over cells has it. Each term's effects sum to 0, and are otherwise
+#'   independent normals with that prior's SD on the link's scale.
+#' * A slope is normal around 0. Its SD, per SD of the covariate, is a fifth of the way from the
+#'   median of the parameter's default prior to its nearer limit, or with no limit half that prior's
+#'   SD. On a log it is 0.2, and on a logit 0.4.
+#' * A line through the origin has a slope as large as the parameter itself.
 #'
 #' If `fixed` or `priors` names single cells or effects of an additive formula, the priors are on
 #' those coefficients instead, and so refer to the first level. [model_parameters()] shows them all.

@@ -21,7 +21,8 @@
 #' @param bins The number of bins. A covariate with at most 10 values has one for each.
 #' @param fit A fit.
 #' @return A tibble as in [summaries], with an [autoplot()][autoplot.tiderace_covariate]. The
-#'   intervals of `summarise_slopes()` are those of the parameter, or of its mean over these subjects.
+#'   intervals of `summarise_slopes()` are those of the parameter, or of its mean over these
+#'   subjects.
 #' @family summaries
 #' @export
 #' @examples

@@ -1,33 +1,27 @@
 # Do slopes and added effects work? `accuracy` sets per-trial likelihoods against independent ones,
-# `fairness` looks for evidence that should not be there, and `calibration` fits data from the prior.
-# About 10 minutes on one core.
+# `fairness` looks for evidence that should not be there, and `calibration` fits data from the
+# prior. About 10 minutes on one core.
 source("scripts/common.R")
 
 helpers <- test_helpers("helper-slopes.R")
 quick <- sampler_tempered(se = 0.5, ess = 200, rounds = 2, effort = 0.25)
 
 by_fddm <- function(case, p) {
-  with(
-    p,
-    fddm::dfddm(case$trials$rt, 1L + case$trials$correct, v, 2 * a, ter, 0.5, s_v, 0.1, 1e-12)
-  )
+  fddm::dfddm(case$trials$rt, 1L + case$trials$correct, p$v, 2 * p$a, p$ter, 0.5, p$s_v, 0.1, 1e-12)
 }
 
 by_rtdists <- function(case, p) {
   rates <- list(p[["v[match]"]], p[["v[mismatch]"]])
   response <- 2 - case$trials$correct
-  with(
-    p,
-    rtdists::dLBA(
-      case$trials$rt,
-      response,
-      A,
-      A + B,
-      ter,
-      mean_v = rates,
-      sd_v = list(1, 1),
-      silent = TRUE
-    )
+  rtdists::dLBA(
+    case$trials$rt,
+    response,
+    p$A,
+    p$A + p$B,
+    p$ter,
+    mean_v = rates,
+    sd_v = list(1, 1),
+    silent = TRUE
   )
 }
 

@@ -1,5 +1,5 @@
-# A model whose `slopes`, a named vector, each follow a covariate of their own on the log scale, with
-# simulated trials. `...` goes to simulate_trials().
+# A model whose `slopes`, a named vector, each follow a covariate of their own on the log scale,
+# with simulated trials. `...` goes to simulate_trials().
 sloped_case <- function(maker, values, slopes, n = 336, seed = 1, design = NULL, ...) {
   covariates <- paste0("x", seq_along(slopes))
   formulas <- Map(
@@ -47,4 +47,19 @@ typical_values <- function(family, variant = "full") {
 diffusion_maker <- function(family, variant = "full", ...) {
   others <- list(variant = variant, ...)
   function(...) do.call(paste0("model_", family), c(list(...), others))
+}
+
+by_trial <- function(case, ...) {
+  log_likelihood(case$model, case$trials, case$truth, pointwise = TRUE, threads = 1, ...)
+}
+
+# The accuracy that is promised, for the sum and so for each trial.
+expect_like_single_solves <- function(case) {
+  error <- by_trial(case) - one_solve_each(case)
+  testthat::expect_lt(max(abs(c(sum(error), error))), 0.05)
+  testthat::expect_equal(
+    log_likelihood(case$model, case$trials, case$truth),
+    sum(by_trial(case)),
+    tolerance = 1e-5
+  )
 }

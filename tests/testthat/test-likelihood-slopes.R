@@ -1,18 +1,3 @@
-pointwise <- function(case, ...) {
-  log_likelihood(case$model, case$trials, case$truth, pointwise = TRUE, threads = 1, ...)
-}
-
-# The accuracy that ?models states, for the sum and so for each trial.
-expect_like_single_solves <- function(case) {
-  error <- pointwise(case) - one_solve_each(case)
-  expect_lt(max(abs(c(sum(error), error))), 0.05)
-  expect_equal(
-    log_likelihood(case$model, case$trials, case$truth),
-    sum(pointwise(case)),
-    tolerance = 1e-5
-  )
-}
-
 test_that("a DDM with its own parameters on each trial matches rtdists", {
   skip_if_not_installed("rtdists")
   maker <- diffusion_maker("ddm", fixed = c(s_z = 0, s_ter = 0, lapse = 0))
@@ -32,7 +17,7 @@ test_that("a DDM with its own parameters on each trial matches rtdists", {
     s = 0.1,
     precision = 6
   )
-  expect_lt(max(abs(pointwise(case) - log(expected))), 1e-3)
+  expect_lt(max(abs(by_trial(case) - log(expected))), 1e-3)
 })
 
 test_that("an LBA with its own parameters on each trial matches rtdists", {
@@ -51,7 +36,7 @@ test_that("an LBA with its own parameters on each trial matches rtdists", {
     sd_v = list(1, 1),
     silent = TRUE
   )
-  expect_lt(abs(sum(pointwise(case) - log(expected))), 0.05)
+  expect_lt(abs(sum(by_trial(case) - log(expected))), 0.05)
 })
 
 test_that("conflict models match one solve for each trial, for any sloped parameters", {
@@ -143,7 +128,7 @@ test_that("the likelihood is finite across the prior, and never far above the tr
       threads = 1
     )
     expect_true(all(is.finite(values)))
-    expect_lt(max(values), sum(pointwise(case)) + 10)
+    expect_lt(max(values), sum(by_trial(case)) + 10)
   }
 })
 
@@ -172,7 +157,7 @@ test_that("simulated and custom models follow their slopes", {
     c(a = 0.3),
     200
   )
-  exact <- sum(pointwise(case))
+  exact <- sum(by_trial(case))
   without <- log_likelihood(case$plain, case$trials, typical_values("ddm", "simple"))
   simulated <- log_likelihood(
     case$model,
