@@ -53,14 +53,16 @@ their own names: \code{"a[+theta]"} is every slope of \code{a} on \code{theta}, 
 
 \section{Priors of effects and slopes}{
 
-No evidence depends on the order of levels or terms, or on a covariate's units or origin.\tabular{ll}{
-   Coefficient \tab Default prior \cr
-   A cell \tab The parameter's, independently for each \cr
-   \code{a ~ x + y} \tab The parameter's for the mean over cells. Each term's effects sum to 0, and are otherwise independent normals with that prior's SD on the link's scale \cr
-   A slope \tab Normal around 0. Its SD, per SD of the covariate, is a fifth of the way from the median of the parameter's default prior to its nearer limit. With no limit it is half that prior's SD. On a log it is 0.2, and on a logit 0.4 \cr
-   A line through the origin \tab The same, but as large as the parameter itself \cr
+No evidence depends on the order of levels or terms, or on a covariate's units or origin.
+\itemize{
+\item Each cell of a single term has the parameter's prior.
+\item In \code{a ~ x + y}, the mean over cells has it. Each term's effects sum to 0, and are otherwise
+independent normals with that prior's SD on the link's scale.
+\item A slope is normal around 0. Its SD, per SD of the covariate, is a fifth of the way from the
+median of the parameter's default prior to its nearer limit, or with no limit half that prior's
+SD. On a log it is 0.2, and on a logit 0.4.
+\item A line through the origin has a slope as large as the parameter itself.
 }
-
 
 If \code{fixed} or \code{priors} names single cells or effects of an additive formula, the priors are on
 those coefficients instead, and so refer to the first level. \code{\link[=model_parameters]{model_parameters()}} shows them all.

@@ -53,7 +53,8 @@ takes one subject.}
 }
 \value{
 A tibble as in \link{summaries}, with an \link[=autoplot.tiderace_covariate]{autoplot()}. The
-intervals of \code{summarise_slopes()} are those of the parameter, or of its mean over these subjects.
+intervals of \code{summarise_slopes()} are those of the parameter, or of its mean over these
+subjects.
 }
 \description{
 \code{summarise_covariate()} sorts trials into bins of a covariate, and gives each bin's mean
