@@ -66,5 +66,8 @@ test_that("bad requests are explained", {
   expect_error(summarise_caf(ulrich_flanker, nsim = 5), "only when")
   expect_error(summarise_caf(conflict_fit(), nsims = 5), "nsims")
   expect_error(summarise_cdf(ulrich_flanker, probs = c(10, 50)), "probabilities")
-  expect_error(summarise_caf(transform(ulrich_flanker, id = seq_along(rt)), by = "id"), "limit")
+  expect_error(
+    summarise_caf(transform(ulrich_flanker, id = factor(seq_along(rt))), by = "id"),
+    "limit"
+  )
 })
