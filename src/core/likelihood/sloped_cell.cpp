@@ -94,8 +94,8 @@ SlopedCell::SlopedCell(const Outcomes& outcomes, const Trials& trials, bool nois
 }
 
 Accuracy SlopedCell::accuracy(const Effort& effort) const {
-  if (noisy_) return {kNoisyTolerance * std::sqrt(trials_), crude_sum_, 0.25};
   const double fineness = 1 << effort.refinement;
+  if (noisy_) return {kNoisyTolerance * std::sqrt(trials_) / fineness, crude_sum_, fineness / 4};
   return {(kTolerance * std::sqrt(share_) + kTolerancePerTrial * trials_) / fineness, crude_sum_,
           fineness};
 }
