@@ -1,6 +1,6 @@
 # Do slopes and added effects work? `accuracy` sets per-trial likelihoods against independent ones,
 # `fairness` looks for evidence that should not be there, and `calibration` fits data from the
-# prior. About 10 minutes on one core.
+# prior. The first takes over 7 CPU minutes, and the others about 4.
 source("scripts/common.R")
 
 helpers <- test_helpers("helper-slopes.R")
