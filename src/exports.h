@@ -19,6 +19,29 @@ SEXP cpp_drift_model(const std::vector<std::string>& names, const Rcpp::Function
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_compiled_model(const std::vector<std::string>& names, SEXP symbol, double longest_step);
 
+// bind/design.cpp
+
+// [[Rcpp::export(rng = false)]]
+std::vector<double> cpp_link(const Rcpp::List& link, std::vector<double> x, bool inverse);
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_design(const std::vector<std::string>& names, const std::vector<bool>& is_cell,
+                const std::vector<int>& regressor, const Rcpp::List& links,
+                const Rcpp::NumericMatrix& offset, const Rcpp::NumericMatrix& weights,
+                const std::vector<int>& mirrored, const std::vector<int>& index,
+                const std::vector<double>& distractor, const std::vector<int>& target,
+                int responses);
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_coordinates(const Rcpp::List& blocks, int size);
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_convert_coordinates(SEXP coordinates, const Rcpp::NumericMatrix& sets,
+                                            bool inverse);
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_in_coordinates(SEXP likelihood, SEXP coordinates);
+
 // bind/job.cpp
 
 // [[Rcpp::export(rng = false)]]
@@ -79,13 +102,6 @@ SEXP cpp_builtin_model(const std::string& name, const std::string& instruction_s
 // [[Rcpp::export(rng = false)]]
 std::vector<std::string> cpp_parameter_names(SEXP model, int responses);
 
-// [[Rcpp::export(rng = false)]]
-SEXP cpp_design(const std::vector<std::string>& names, const Rcpp::NumericMatrix& offset,
-                const Rcpp::NumericMatrix& slopes, const std::vector<double>& lower,
-                const std::vector<double>& upper, const std::vector<int>& index,
-                const std::vector<double>& distractor, const std::vector<int>& target,
-                int responses);
-
 // bind/prior.cpp
 
 // [[Rcpp::export(rng = false)]]
@@ -106,12 +122,14 @@ Rcpp::NumericMatrix cpp_normal_draws(int rows, int columns, const std::string& s
 // [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_simulate(SEXP model, SEXP design, const Rcpp::NumericMatrix& parameters,
                         const std::vector<int>& cell, const std::vector<int>& count,
-                        const std::vector<int>& recording, const Rcpp::List& recordings,
-                        const Rcpp::List& settings, const std::string& stream, int threads);
+                        const Rcpp::NumericMatrix& regressors, const std::vector<int>& recording,
+                        const Rcpp::List& recordings, const Rcpp::List& settings,
+                        const std::string& stream, int threads);
 
 // [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_trace(SEXP model, SEXP design, const std::vector<double>& parameters, int cell,
-                     int n, int steps, const Rcpp::List& settings, const std::string& stream);
+                     const std::vector<double>& regressors, int n, int steps,
+                     const Rcpp::List& settings, const std::string& stream);
 
 // bind/summary.cpp
 
