@@ -65,7 +65,7 @@ inline double passage_mass(const TimeGrid& grid, const Passage& passage, const N
 inline double mass_above(const ResponseDensity (&responses)[2], const NonDecision& time,
                          float from) {
   constexpr float kFar = 1e9F;
-  // A solver's total errs by about 1e-4, and a tail's extrapolation by about a tenth of itself.
+  // A solver's total errs by about 1e-4, and a tail's extrapolation by a few percent of itself.
   constexpr double kSmallTail = 1e-3;
   const WindowWeight later(time, from, kFar);
   const WindowWeight sooner(time, -kFar, from);

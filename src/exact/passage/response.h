@@ -59,13 +59,20 @@ class ResponseDensity {
     return weight.mass(pieces_) + head * weight(first)[0];
   }
 
-  // The mass after the last node, were the density to keep falling as it does there.
+  // The mass after the last node, from the slope and the bend of the log density there. That is
+  // exact for an exponential or a power law; drift variability gives a tail between the two.
   double tail() const {
-    const TimeGrid& grid = curve_.grid;
     const PassagePiece piece = pieces_.one(pieces_.count - 2);
-    const double decay = -piece.slope[0];
-    return decay > 0 ? std::exp(double(piece.log_density(grid.shape.last)[0])) / decay
-                     : std::numeric_limits<double>::infinity();
+    const PassagePiece before = pieces_.one(pieces_.count - 3);
+    const auto middle = [](const PassagePiece& x) { return 0.5 * (x.begin[0] + x.end[0]); };
+    const float last = curve_.grid.shape.last;
+    if (!(piece.slope[0] < 0)) return std::numeric_limits<double>::infinity();
+    const double most = 0.4 * piece.slope[0] * piece.slope[0];
+    const double change = (piece.slope[0] - before.slope[0]) / (middle(piece) - middle(before));
+    const double bend = std::isfinite(change) ? std::clamp(change, -most, most) : 0;
+    const double decay =
+        -std::min(piece.slope[0] + bend * (last - middle(piece)), 0.9 * piece.slope[0]);
+    return std::exp(double(piece.log_density(last)[0])) / (decay - bend / decay);
   }
 
  private:
