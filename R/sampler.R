@@ -26,7 +26,8 @@
 #' A run's `se_systematic` (see [log_evidence()]) is the sum of those that apply:
 #'
 #' * **Missed mass.** The evidence that the weights' Pareto tail holds beyond the largest weight
-#'   drawn, or the median distance to the estimates from earlier proposals if that is larger.
+#'   drawn, with its shape two standard errors above the estimate; or the median distance to the
+#'   estimates from earlier proposals, if that is larger.
 #' * **The solver.** The change in the evidence at the next resolution, from 48 posterior draws.
 #'   The default sampler moves to that resolution if the change matters. A run is unreliable if it
 #'   still matters at the finest, and exceeds `se`.

@@ -114,15 +114,18 @@ test_that("the Pareto limit is loo's for the number of draws", {
   expect_equal(vapply(c(100, 1000, 10000), limit, 0), c(1 / 2, 2 / 3, 0.7))
 })
 
-test_that("the unseen part of a Pareto tail is what its weights fall short by", {
+test_that("the unseen part of a Pareto tail covers what its weights fall short by", {
   # Weights u^(-k) have the mean 1 / (1 - k), and their quantiles stop short of the tail's end.
   n <- 10000
   for (k in c(0.3, 0.5, 0.6)) {
     weight <- (seq_len(n) / n)^-k
     estimate <- cpp_importance(log(weight))
     beyond <- integrate(function(u) u^-k - max(weight), 0, 1 / n)$value
-    # The fitted k is within 0.05 of the true one, which moves k / (1 - k) by up to a quarter.
-    expect_lt(abs(log(estimate$unseen / log1p(beyond / mean(weight)))), log(1.25))
+    # It is an upper limit: k is raised by two standard errors, which are under 0.2 here.
+    odds <- function(k) k / (1 - k)
+    ratio <- estimate$unseen / log1p(beyond / mean(weight))
+    expect_gt(ratio, 1)
+    expect_lt(ratio, odds(min(k + 0.2, 0.7)) / odds(k))
   }
   expect_equal(cpp_importance(log(ppoints(n)))$unseen, 0)
 })
