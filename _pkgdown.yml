@@ -12,11 +12,13 @@ reference:
   - title: Models
     contents: [models, slope, starts_with("model_"), priors, simulate_trials, log_likelihood]
   - title: Fitting
-    contents: [fit_subjects, fit_hierarchical, likelihoods, samplers, instruction_set]
+    contents: [fit_subjects, fit_hierarchical, populations, likelihoods, samplers, instruction_set]
   - title: Which model wins?
     contents:
       [log_evidence, bayes_factors, compare_group, c.tiderace_fit, dic, loo.tiderace_fit,
        bridgesampling-methods]
+  - title: Which effects are there?
+    contents: [compare_effects, compare_correlations]
   - title: Estimates
     contents: [tidy.tiderace_fit, glance.tiderace_fit, posterior_contrast, draws]
   - title: Why?

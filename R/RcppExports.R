@@ -45,8 +45,12 @@ cpp_tide_job <- function(likelihood, priors, sampler, stream) {
     .Call(`_tiderace_cpp_tide_job`, likelihood, priors, sampler, stream)
 }
 
-cpp_hierarchy_job <- function(likelihoods, starts, priors, scale_priors, sampler, stream) {
-    .Call(`_tiderace_cpp_hierarchy_job`, likelihoods, starts, priors, scale_priors, sampler, stream)
+cpp_scout_job <- function(likelihood, priors, sampler, stream) {
+    .Call(`_tiderace_cpp_scout_job`, likelihood, priors, sampler, stream)
+}
+
+cpp_hierarchy_job <- function(likelihoods, starts, population, sampler, stream) {
+    .Call(`_tiderace_cpp_hierarchy_job`, likelihoods, starts, population, sampler, stream)
 }
 
 cpp_advance <- function(jobs, seconds, threads) {
@@ -95,6 +99,26 @@ cpp_builtin_model <- function(name, instruction_set) {
 
 cpp_parameter_names <- function(model, responses) {
     .Call(`_tiderace_cpp_parameter_names`, model, responses)
+}
+
+cpp_truncated_population <- function(locations, scales) {
+    .Call(`_tiderace_cpp_truncated_population`, locations, scales)
+}
+
+cpp_normal_population <- function(ranges, basis, means, directions, covariates, switches, blocks) {
+    .Call(`_tiderace_cpp_normal_population`, ranges, basis, means, directions, covariates, switches, blocks)
+}
+
+cpp_linked_likelihood <- function(likelihood, ranges, columns, means) {
+    .Call(`_tiderace_cpp_linked_likelihood`, likelihood, ranges, columns, means)
+}
+
+cpp_range_link <- function(ranges, x, inverse) {
+    .Call(`_tiderace_cpp_range_link`, ranges, x, inverse)
+}
+
+cpp_bridge <- function(at_posterior, at_proposal, chains) {
+    .Call(`_tiderace_cpp_bridge`, at_posterior, at_proposal, chains)
 }
 
 cpp_prior_mass <- function(prior) {

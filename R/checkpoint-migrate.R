@@ -30,6 +30,7 @@ format_1_change <- function(task, kind) {
   published <- identical(task$likelihood$preset, "published")
   tide <- inherits(task$sampler, "tiderace_tide")
   changes <- c(
+    "hierarchies have a new sampler" = inherits(task$sampler, "tiderace_scout"),
     "its priors of added effects have changed" = any(is_mapped(task$design)),
     "it took rounded RTs as exact" = any(recording$resolution > 0) && !published,
     "it did not allow for undeclared cuts" = any(recording$anchor),
@@ -56,8 +57,17 @@ adopted_result <- function(result, task) {
   result
 }
 
+# What a hierarchy's subject was first fitted with, where fit_starts() now has this scout.
+format_1_start <- function(scout, model) {
+  effort <- (round(scout$effort / model$search, 12) + 1 / 8) * round(model$search^2, 12)
+  replace(sampler_tempered(se = 1, ess = 50, rounds = 1), "effort", effort)
+}
+
 # With `old_priors`, default priors are those of 0.1.0.
 format_1_name <- function(task, old_priors) {
+  if (inherits(task$sampler, "tiderace_scout")) {
+    task$sampler <- format_1_start(task$sampler, task$model)
+  }
   trials <- task_trials(task)
   recording <- trials[[1]]$.recording
   settings <- lapply(task$design$settings, function(x) if (is.list(x)) x$reference %||% x else x)

@@ -64,6 +64,7 @@ checkpoint_name <- function(task, behaviours) {
     task[c("likelihood", "sampler", "stream")],
     lapply(task$starts, `[[`, "draws")
   )
+  request$layout <- task$layout
   cells <- if (inherits(task$model, "tiderace_custom")) {
     utils::head(sort(unique(cell_index(task$design, task_trials(task)[[1]]))), 8)
   }

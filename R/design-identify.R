@@ -132,7 +132,8 @@ check_subject_cells <- function(model, design, cells, subject, call) {
     cli::cli_abort(
       c(
         "Subject {.val {subject}} has no trials for {.val {idle}}.",
-        i = "For a between-subject factor, use {.arg groups} in {.fn fit_hierarchical}."
+        i = "For a between-subject factor, use {.arg population} or {.arg groups} in
+             {.fn fit_hierarchical}."
       ),
       call = call
     )

@@ -74,9 +74,11 @@ compare_evidence <- function(first, second) {
   )
 }
 
+strength_limits <- c(1.16, 2.3, 4.61)
+
 strength_label <- function(log_bf) {
   labels <- c("inconclusive", "weak", "moderate", "strong", "decisive")
-  labels[1 + (log_bf >= 0) + findInterval(log_bf, c(1.16, 2.3, 4.61), left.open = TRUE)]
+  labels[1 + (log_bf >= 0) + findInterval(log_bf, strength_limits, left.open = TRUE)]
 }
 
 # For each row, the row with the highest evidence among those of the same `group`.

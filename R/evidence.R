@@ -60,7 +60,11 @@ run_table <- function(fit) {
     jobs[c(keys, "run")],
     log_evidence = number("log_evidence"),
     se = error$se,
-    method = if (is_hierarchical(fit)) "is2" else unname(methods[jobs$model]),
+    method = if (is_hierarchical(fit)) {
+      ifelse(number("numerics") %in% 1, "is2", "bridge")
+    } else {
+      unname(methods[jobs$model])
+    },
     reliable = bits %in% 0,
     stepping_stone = number("stepping_stone"),
     stepping_stone_se = number("stepping_stone_se"),
@@ -74,6 +78,8 @@ run_table <- function(fit) {
     )),
     !!!error[error_parts],
     pareto_limit = number("pareto_limit"),
+    importance = if (is_hierarchical(fit)) number("importance"),
+    importance_se = if (is_hierarchical(fit)) number("importance_se"),
     bits = bits
   )
 }
@@ -112,6 +118,7 @@ total_evidence <- function(fit) combine_rows(log_evidence(fit), "model", sum_evi
 #' | Poor mixing | yes | fixing a parameter on a ridge, or a longer run |
 #' | Stepping-stone estimate disagrees | yes | more `effort`, to find a mode |
 #' | Other proposals gave other estimates | yes | more `effort` |
+#' | Importance sampling disagrees with the bridge (hierarchies) | yes | more `effort` and `ess` |
 #' | Runs disagree beyond their errors | yes | more `effort`, or for TIDE more `burn_in` |
 #' | The solver has not converged | yes | priors that exclude extreme values |
 #' | The simulated likelihood is biased | yes | [lik_exact()], or a larger `n` |
@@ -122,7 +129,8 @@ total_evidence <- function(fit) combine_rows(log_evidence(fit), "model", sum_evi
 #' @return A tibble with one row a run, and the columns of [log_evidence()]. [samplers] gives the
 #'   checks. It also has:
 #'
-#' * `stepping_stone` and `stepping_stone_se`, the estimate that checks the evidence;
+#' * `stepping_stone` and `stepping_stone_se`, the estimate that checks the evidence; for a
+#'   hierarchical fit that is `importance` and `importance_se`, and heavy tails are then no problem;
 #' * `pareto_k`, of the importance weights, and the `pareto_limit` for their number;
 #' * `refinement`, the solver's final one, and the number of likelihood `evaluations`;
 #' * any `problem` in words, and `advice` on it;

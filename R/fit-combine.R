@@ -89,7 +89,11 @@ join_trials <- function(fit, other, call) {
       call = call
     )
   }
-  needed <- c(unlist(lapply(other$designs, design_columns)), other$groups)
+  needed <- c(
+    unlist(lapply(other$designs, design_columns)),
+    unlist(lapply(other$settings, function(x) population_columns(x$population))),
+    other$groups
+  )
   compared <- c(trial_columns, needed)
   shared <- Reduce(intersect, list(compared, names(fit$trials), names(other$trials)))
   keys <- lapply(list(fit, other), function(x) {

@@ -29,31 +29,24 @@ subject_draws <- function(fit, subject, model, derived = FALSE) {
   )
 }
 
-# The same for a population. A derived quantity is averaged over the group's subjects.
+# The same for a population, with `about` its quantities; see population_quantities(). A derived
+# quantity is averaged over the group's subjects.
 population_draws <- function(fit, model, group = NA_character_, derived = FALSE) {
-  result <- fit$populations$result[[which(
-    fit$populations$model == model & fit$populations$group %in% group
-  )]]
+  population <- fitted_population(fit, model, group)
+  result <- population$result
   if (has_failed(result)) {
     return(NULL)
   }
-  free <- names(fit$designs[[model]]$priors)
-  values <- result$population
-  colnames(values) <- sprintf(
-    rep(c("location(%s)", "scale(%s)", "%s", "sd(%s)"), each = length(free)),
-    free
-  )
-  values <- values[, order(rep(c(3, 4, 1, 2), each = length(free)))]
-  means <- to_coefficients(fit$designs[[model]], values[, free, drop = FALSE])
-  values <- cbind(means, values[, -seq_along(free)])
+  design <- fit$designs[[model]]
+  draws <- population_quantities(population$layout, fit$models[[model]], design, result$population)
   if (derived) {
-    members <- fit$jobs$subject[fit$jobs$model == model & fit$jobs$group %in% group]
-    each <- lapply(members, function(subject) {
-      subject_draws(fit, subject, model, TRUE)$values[, -seq_along(free), drop = FALSE]
+    each <- lapply(fit$jobs$subject[member_rows(fit$jobs, model, group)], function(subject) {
+      subject_draws(fit, subject, model, TRUE)$values[, -seq_along(design$priors), drop = FALSE]
     })
-    values <- cbind(values, Reduce(`+`, each) / length(each))
+    means <- Reduce(`+`, each) / length(each)
+    draws <- bind_quantities(list(draws, quantities(means, colnames(means), "derived", "")))
   }
-  list(values = values, chains = result$chains, reliable = draws_reliable(list(result)))
+  c(draws, list(chains = result$chains, reliable = draws_reliable(list(result))))
 }
 
 model_groups <- function(fit, model) fit$populations$group[fit$populations$model == model]

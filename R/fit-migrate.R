@@ -7,6 +7,11 @@ migrate_fit <- function(fit) {
   for (part in intersect(c("jobs", "populations"), names(fit))) {
     fit[[part]]$result <- lapply(fit[[part]]$result, migrate_result)
   }
+  if (is_hierarchical(fit)) {
+    layouts <- Map(truncated_layout, fit$models, fit$designs)
+    fit$populations$layout <- unname(layouts[fit$populations$model])
+    fit$settings <- lapply(fit$settings, c, list(population = population_truncated()))
+  }
   fit$format_version <- fit_version
   fit
 }

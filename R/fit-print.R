@@ -49,6 +49,7 @@ print.tiderace_fit <- function(x, ...) {
     ),
     format_recording(x$trials, x$recording),
     paste("Likelihood:", distinct("likelihood")),
+    if (is_hierarchical(x)) paste("Population:", distinct("population")),
     paste("Sampler:", distinct("sampler")),
     paste0("Runs: ", distinct("runs"), "; seed: ", distinct("seed")),
     ""

@@ -7,7 +7,7 @@
 #   recording       a row for each of them; see trial_recording()
 #   jobs            subject, model, run and result; for a hierarchical fit also group
 #                   and, unless saved without it, adequacy: see with_adequacy()
-#   populations     hierarchical fits only: model, group and result
+#   populations     hierarchical fits only: model, group, layout (see population_layout()), result
 #   groups          hierarchical fits only: the columns that define any model's groups
 #
 # A result is a sampler's report. Its `draws` have a row per draw, with `chains` interleaved. It

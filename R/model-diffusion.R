@@ -73,8 +73,8 @@
 #' @param fixed Named values of parameters to hold fixed.
 #' @param priors A named list of [priors] that replace the defaults.
 #' @param preset `"published"` restores the papers' priors where ours differ: normal priors on
-#'   times, the races' cap of 1 s on `ter`, DMC's `zeta` and `tau`, and the prior of the population
-#'   SDs in [fit_hierarchical()].
+#'   times, the races' cap of 1 s on `ter`, DMC's `zeta` and `tau`, and
+#'   [population_truncated()] in [fit_hierarchical()].
 #' @param name The model's label in tables and plots.
 #' @return A model.
 #' @name models

@@ -29,7 +29,7 @@ curves_by_model <- function(frame, settings, smooth) {
   rows <- setdiff(varying(frame, c("outcome", "panel")), columns)
   list(
     curve_layers(observed, frame[!frame$observed, ], settings, smooth, size = 1.5),
-    scale_curves(frame$colour, settings$by[1]),
+    scale_curves(frame$colour, settings$by[1], settings),
     facet_by(rows, columns, scales = if ("outcome" %in% rows) "free_y" else "fixed")
   )
 }
@@ -50,7 +50,7 @@ curves_by_subject <- function(frame, settings, smooth) {
   settings$bands <- !by_model
   list(
     curve_layers(frame[frame$observed, ], frame[!frame$observed, ], settings, smooth, size = 0.9),
-    scale_curves(frame$colour, if (by_model) "Model" else settings$by[1]),
+    scale_curves(frame$colour, if (by_model) "Model" else settings$by[1], settings),
     ggplot2::facet_wrap("facet", scales = "free_y"),
     ggplot2::scale_x_continuous(breaks = few_breaks),
     ggplot2::scale_y_continuous(breaks = few_breaks),
@@ -70,7 +70,7 @@ curves_overlaid <- function(frame, settings, smooth) {
       linewidth = 0.25,
       alpha = 0.35
     ),
-    scale_thin_lines(frame$condition, settings$by[1]),
+    scale_thin_lines(frame$condition, settings$by[1], settings),
     facet_by(varying(frame, c("outcome", "panel")), "source", scales = "free_y"),
     ggplot2::labs(caption = sprintf("One line for each of %d subjects.", nlevels(frame$subject)))
   )
@@ -81,8 +81,15 @@ curve_colours <- function(frame, column) {
   replace(frame[[column]], frame$observed & nlevels(frame[[column]]) == 1, NA)
 }
 
-scale_curves <- function(x, name) {
-  scale_categories(x, name, na.value = "black", limits = levels(x), guide = legend_if_varied(x))
+scale_curves <- function(x, name, settings = NULL) {
+  scale_categories(
+    x,
+    name,
+    na.value = "black",
+    limits = levels(x),
+    guide = legend_if_varied(x),
+    settings = settings
+  )
 }
 
 curve_shapes <- c(16, 2, 15, 4, 18, 6)

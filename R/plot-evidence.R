@@ -51,6 +51,13 @@ autoplot.tiderace_fit <- function(object, layout = NULL, ...) {
     )
 }
 
+# As many columns as a figure about 15 cm wide has room for.
+model_legend <- function(evidence) {
+  names <- levels(evidence$model)
+  columns <- max(1, 80 %/% (max(nchar(names)) + 7))
+  ggplot2::guide_legend(nrow = ceiling(length(names) / columns), byrow = TRUE)
+}
+
 evidence_layers <- function(runs, size, position, run_position = position) {
   list(
     ggplot2::geom_linerange(
@@ -92,7 +99,7 @@ evidence_panels <- function(evidence, runs, fit) {
     scale_categories(
       evidence$model,
       "Model",
-      guide = if (crowded) "legend" else "none",
+      guide = if (crowded) model_legend(evidence) else "none",
       breaks = levels(evidence$model),
       na.value = "grey60"
     ) +
@@ -202,7 +209,7 @@ evidence_overview <- function(evidence, runs, fit) {
   ) +
     evidence_layers(runs, if (many) 1.3 else 2, position) +
     ggplot2::scale_x_discrete(limits = shown) +
-    scale_categories(evidence$model, "Model") +
+    scale_categories(evidence$model, "Model", guide = model_legend(evidence)) +
     (if (many) hide_x_labels() else fit_x_labels(shown)) +
     ggplot2::labs(
       x = if (many) sprintf("Subjects (%d), sorted", length(shown)) else "Subject",

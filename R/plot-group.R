@@ -17,7 +17,7 @@ autoplot.tiderace_group_comparison <- function(object, ...) {
     ggplot2::geom_point(ggplot2::aes(shape = .data$reliable), size = 2.6) +
     ggplot2::facet_wrap("measure") +
     ggplot2::scale_y_continuous(limits = c(0, 1)) +
-    scale_categories(table$model, guide = "none") +
+    scale_categories(table$model, guide = "none", settings = summary_settings(object)) +
     scale_reliable(table$reliable) +
     theme_tiderace() +
     fit_x_labels(table$model, 2) +

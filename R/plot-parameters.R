@@ -1,23 +1,28 @@
 #' Plot estimates
 #'
 #' For [summarise_parameters()], each parameter has a panel with its cells side by side, and the
-#' subjects in order within each cell. The population means of a hierarchical fit are drawn large,
+#' subjects in order within each cell, each joined across
+#' the cells. The population centres of a hierarchical fit are drawn large,
 #' over their subjects. For [summarise_dont_know()], each subject and cell is a point, with a
 #' least-squares line for each group.
 #'
 #' @param object A result of one of those functions.
+#' @param label `TRUE` to name every subject beside its last cell, or the subjects to name.
 #' @param ... Not used.
 #' @return A ggplot.
 #' @export
 #' @inherit summarise_parameters examples
-autoplot.tiderace_estimates <- function(object, ...) {
+autoplot.tiderace_estimates <- function(object, ..., label = FALSE) {
   rlang::check_dots_empty()
-  level <- summary_settings(object)$level
+  if (!rlang::is_bool(label)) {
+    check_known(id_text(label), id_text(object$subject), "subject", "`label`")
+  }
+  settings <- summary_settings(object)
   varied <- varying(object, intersect(c("model", "group"), names(object)))
   frame <- vctrs::vec_cbind(
     object[c("subject", "mean", "lower", "upper", "reliable")],
     facet = in_order(with_unit(object$parameter, object$unit)),
-    series = joined_levels(object[varied]),
+    series = joined_levels(object[if (length(varied) > 0) varied else "model"]),
     cell = in_order(gsub(",", "\n", object$cell, fixed = TRUE))
   )
   # Each cell's width is shared among its series, and each series' among its subjects.
@@ -50,10 +55,17 @@ autoplot.tiderace_estimates <- function(object, ...) {
   size <- c(2, 1, 0.5)[1 + (subjects > 1) + (subjects > max_panels)]
   ggplot2::ggplot(frame, ggplot2::aes(.data$cell, .data$mean, colour = .data$series)) +
     (if (!all(pooled)) estimates(!pooled, size, if (any(pooled)) 0.4 else 1)) +
+    subject_lines(frame[!pooled, ], if (subjects > max_panels) 0.12 else 0.3) +
     (if (any(pooled)) estimates(pooled, 2.4, 1)) +
+    subject_names(frame[!pooled, ], label) +
     ggplot2::facet_wrap("facet", scales = "free") +
     ggplot2::scale_x_discrete(expand = ggplot2::expansion(add = 0.48)) +
-    scale_categories(frame$series, toString(varied), guide = legend_if_varied(frame$series)) +
+    scale_categories(
+      frame$series,
+      toString(varied),
+      guide = legend_if_varied(frame$series),
+      settings = settings
+    ) +
     scale_reliable(frame$reliable) +
     theme_tiderace() +
     ggplot2::theme(
@@ -65,16 +77,52 @@ autoplot.tiderace_estimates <- function(object, ...) {
       x = NULL,
       y = "Estimate",
       caption = caption(
-        sprintf("Posterior means with %g%% intervals.", 100 * level),
-        if (any(pooled)) "Large points: population means.",
-        if (subjects > 1) "Small points: subjects, in order from left to right."
+        sprintf("Posterior means with %g%% intervals.", 100 * settings$level),
+        if (any(pooled)) "Large points: population centres.",
+        if (subjects > 1) {
+          "Small points: subjects, in order from left to right, and joined by lines."
+        }
       )
     )
+}
+
+subject_lines <- function(frame, alpha) {
+  frame$line <- vctrs::vec_group_id(frame[c("facet", "series", "subject")])
+  frame <- frame[vctrs::vec_duplicate_detect(frame$line), ]
+  frame <- frame[order(frame$line, frame$cell), ]
+  if (nrow(frame) > 0) {
+    ggplot2::geom_path(
+      ggplot2::aes(group = .data$line),
+      frame,
+      position = ggplot2::position_nudge(frame$shift),
+      linewidth = 0.25,
+      alpha = alpha,
+      show.legend = FALSE
+    )
+  }
+}
+
+subject_names <- function(frame, label) {
+  chosen <- if (rlang::is_bool(label)) label else id_text(frame$subject) %in% id_text(label)
+  frame <- frame[rep_len(chosen, nrow(frame)), ]
+  frame <- frame[order(frame$cell, decreasing = TRUE), ]
+  frame <- frame[vctrs::vec_unique_loc(frame[c("facet", "series", "subject")]), ]
+  if (nrow(frame) > 0) {
+    ggplot2::geom_text(
+      ggplot2::aes(y = .data$upper, label = id_text(.data$subject)),
+      frame,
+      position = ggplot2::position_nudge(frame$shift),
+      vjust = -0.3,
+      size = 2.3,
+      show.legend = FALSE
+    )
+  }
 }
 
 # The title of a parameter's panel, on more lines if it is long.
 with_unit <- function(name, unit) {
   name <- sub("^(location|scale)\\((.*)\\)$", "\\1 of\n\\2", name)
+  name <- sub("^cor\\(([^[,]*(\\[.*?\\])?),(.*)\\)$", "cor of\n\\1,\n\\3", name, perl = TRUE)
   gap <- ifelse(nchar(name) + nchar(unit) > 16, "\n", " ")
   ifelse(nzchar(unit), sprintf("%s%s(%s)", name, gap, unit), name)
 }
@@ -116,7 +164,12 @@ autoplot.tiderace_dont_know <- function(object, ...) {
     ) +
     ggplot2::geom_point(ggplot2::aes(colour = .data$condition, shape = .data$reliable)) +
     facet_by(varying(frame, "model"), varying(frame, "panel")) +
-    scale_categories(frame$condition, settings$by[1], guide = legend_if_varied(frame$condition)) +
+    scale_categories(
+      frame$condition,
+      settings$by[1],
+      guide = legend_if_varied(frame$condition),
+      settings = settings
+    ) +
     scale_reliable(frame$reliable) +
     theme_tiderace() +
     ggplot2::labs(

@@ -95,7 +95,7 @@ point_layers <- function(frame, settings, size, note, se_words) {
           predicted,
           size = size
         ),
-        scale_categories(predicted$model, "Model"),
+        scale_categories(predicted$model, "Model", settings = settings),
         scale_reliable(predicted$reliable)
       )
     },

@@ -1,8 +1,9 @@
 #' The look of tiderace's plots
 #'
 #' Every `autoplot()` method returns an ordinary ggplot in this theme, so it can be changed with
-#' `+`. Colours are those of Okabe and Ito, which people with colour blindness can tell apart, and
-#' viridis beyond seven categories. Results from unreliable runs have open symbols, or say so in
+#' `+`. Colours are those of Okabe and Ito, which people with colour blindness can tell apart, then
+#' Tol's, and viridis beyond twelve categories. A model or a level keeps its colour when others are
+#' left out. Results from unreliable runs have open symbols, or say so in
 #' their label.
 #'
 #' @param base_size Font size in points.
@@ -38,14 +39,27 @@ theme_tiderace <- function(base_size = 10) {
 max_panels <- 25
 
 # Okabe and Ito's yellow and black are left out: one is faint, and the other stands for the data.
+# The last five are from Tol's muted scheme.
 category_colours <- function(n) {
-  colours <- c("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#777777")
+  colours <- c(
+    c("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#777777"),
+    c("#332288", "#882255", "#999933", "#117733", "#AA4499")
+  )
   if (n <= length(colours)) colours[seq_len(n)] else grDevices::hcl.colors(n + 1)[seq_len(n)]
 }
 
-# One scale for colour and fill, in the order of the levels of the factor `x`.
-scale_categories <- function(x, name = NULL, ..., aesthetics = c("colour", "fill")) {
-  values <- stats::setNames(category_colours(nlevels(x)), levels(x))
+# One scale for colour and fill, in the order of the levels of the factor `x`. Where those are some
+# of the levels in a summary's `settings`, each keeps the colour that it has among them all.
+scale_categories <- function(
+  x,
+  name = NULL,
+  ...,
+  settings = NULL,
+  aesthetics = c("colour", "fill")
+) {
+  shown <- levels(x)
+  all <- Find(function(levels) all(shown %in% levels), settings$colour_orders) %||% shown
+  values <- stats::setNames(category_colours(length(all))[match(shown, all)], shown)
   ggplot2::scale_colour_manual(name, values = values, aesthetics = aesthetics, ...)
 }
 
@@ -54,9 +68,9 @@ legend_if_varied <- function(x, ...) {
 }
 
 # For faint lines, whose keys would be too faint to read.
-scale_thin_lines <- function(x, name = NULL) {
+scale_thin_lines <- function(x, name = NULL, settings = NULL) {
   guide <- legend_if_varied(x, override.aes = list(alpha = 1, linewidth = 0.8))
-  scale_categories(x, name, guide = guide, aesthetics = "colour")
+  scale_categories(x, name, guide = guide, settings = settings, aesthetics = "colour")
 }
 
 # For aes(shape = reliable). The key appears only when something is unreliable.

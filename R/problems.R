@@ -17,7 +17,7 @@ problem_kinds <- list(
     advice = "Look for a ridge in the draws, and fix one of its parameters or narrow its
       prior; or raise `rounds` in sampler_tempered().",
     tide = "Raise `iterations` in sampler_tide(), or use sampler_tempered().",
-    is2 = "Look for a slow parameter in summarise_chains(), and fix it or narrow its prior; or
+    bridge = "Look for a slow parameter in summarise_chains(), and fix it or narrow its prior; or
       raise `rounds` in sampler_tempered()."
   ),
   disagreement = list(
@@ -53,6 +53,11 @@ problem_kinds <- list(
     words = "the integral over temperatures mixes poorly",
     draws = FALSE,
     advice = "Raise `iterations` in sampler_tide(), or use sampler_tempered()."
+  ),
+  unconfirmed = list(
+    words = "importance sampling disagrees with the bridge",
+    draws = TRUE,
+    advice = "The chains may have missed a mode: raise `effort` and `ess` in sampler_tempered()."
   ),
   runs_disagree = list(
     words = "runs disagree beyond their errors",

@@ -1,6 +1,7 @@
 # A task is plain data that determines one job's result, so it can be hashed or sent to a worker:
 # model, design, trials, likelihood, sampler, stream, and a label for messages. A hierarchical task
-# has a list of `trials`, one per subject, and their `starts`. See scored_trials() for the columns.
+# has a list of `trials`, one per subject, their `starts` and a population's `layout`. With a layout
+# but no starts, one subject is fitted on the layout's means. See scored_trials() for the columns.
 
 # One result per task: the sampler's report, or list(error = ) for a job that failed.
 run_tasks <- function(tasks, threads, checkpoint, label) {
@@ -71,17 +72,20 @@ start_job <- function(task, compiled) {
     coordinates <- compiled[[slot]]$coordinates
     if (is.null(coordinates)) bound else cpp_in_coordinates(bound, coordinates)
   }
-  job <- if (is.null(task$starts)) {
+  job <- if (is.null(task$layout)) {
     sampler_job(task$sampler, bind(task$trials), task$design$priors, task$stream)
-  } else {
-    cpp_hierarchy_job(
-      lapply(task$trials, bind),
-      task$starts,
-      task$design$priors,
-      scale_priors(task$model, task$design),
-      task$sampler,
-      task$stream
+  } else if (is.null(task$starts)) {
+    means <- task$layout$means
+    linked <- cpp_linked_likelihood(
+      bind(task$trials),
+      task$layout$ranges,
+      task$layout$columns,
+      means
     )
+    sampler_job(task$sampler, linked, means$prior, task$stream)
+  } else {
+    population <- population_core(task$layout)
+    cpp_hierarchy_job(lapply(task$trials, bind), task$starts, population, task$sampler, task$stream)
   }
   state <- read_checkpoint(task$file, "state")
   if (!is.null(state)) {

@@ -95,6 +95,11 @@ print.tiderace_sampler <- function(x, ...) {
 
 # The C++ job for one run on one likelihood.
 sampler_job <- function(sampler, likelihood, priors, stream) {
-  start <- if (inherits(sampler, "tiderace_tide")) cpp_tide_job else cpp_tempered_job
+  start <- switch(
+    class(sampler)[[1]],
+    tiderace_tide = cpp_tide_job,
+    tiderace_scout = cpp_scout_job,
+    cpp_tempered_job
+  )
   start(likelihood, priors, sampler, stream)
 }

@@ -46,6 +46,7 @@ prior_sensitivity <- function(
 ) {
   call <- environment()
   fit <- check_fit(fit)
+  check_one_model(fit)
   check_flag(refit)
   check_prior_list(priors, call, empty = FALSE)
   if (inherits(priors[[1]], "tiderace_prior")) {
@@ -89,6 +90,7 @@ empirical_bayes <- function(
 ) {
   call <- environment()
   fit <- check_fit(fit)
+  check_one_model(fit)
   if (is_hierarchical(fit)) {
     cli::cli_abort(
       "{.arg fit} must come from {.fn fit_subjects}; pass this one as {.arg hierarchical}."
@@ -140,6 +142,7 @@ pda_sensitivity <- function(
   checkpoint = NULL
 ) {
   fit <- check_fit(fit)
+  check_one_model(fit)
   models <- fit$models[choose_some(model, names(fit$models), "model")]
   base <- fit$settings[[1]]$likelihood
   if (!base$simulated) {
@@ -198,7 +201,8 @@ refit_evidence <- function(fit, model, subjects, likelihood, threads, checkpoint
         threads,
         checkpoint,
         settings$groups,
-        settings$sampler
+        settings$sampler,
+        settings$population
       )
     } else {
       fit_subjects(

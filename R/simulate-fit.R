@@ -129,6 +129,7 @@ fit_predictors <- function(
       } else if (is_hierarchical(fit)) {
         population_prior(fit, name, subject, nsim, seed)
       } else {
+        check_one_model(fit, name, call)
         independent_prior(fit$models[[name]], fit$designs[[name]], subject, nsim, seed)
       }
     }
@@ -145,7 +146,7 @@ fit_predictors <- function(
       call
     )
   })
-  list(trials = trials, nsim = nsim, predictors = predictors)
+  list(trials = trials, nsim = nsim, predictors = predictors, models = names(fit$models))
 }
 
 # Exactly n draws. Subjects of one hierarchical fit get the same iterations, which keeps their
@@ -164,17 +165,11 @@ independent_prior <- function(model, design, subject, n, seed) {
 
 # The stream of the population is named by the group, so its subjects share each draw of it.
 population_prior <- function(fit, name, subject, n, seed) {
-  design <- fit$designs[[name]]
   group <- fit$jobs$group[fit$jobs$subject == subject & fit$jobs$model == name]
+  member <- match(subject, fit$jobs$subject[member_rows(fit$jobs, name, group)])
   stream <- function(...) stream_name(seed, name, group, ...)
-  location <- prior_draws(design$priors, n, stream("location"))
-  scale <- prior_draws(scale_priors(fit$models[[name]], design), n, stream("scale"))
-  below <- function(end) {
-    stats::pnorm(rep(vapply(design$priors, `[[`, 0, end), each = n), location, scale)
-  }
-  uniform <- stats::pnorm(cpp_normal_draws(n, ncol(scale), stream("subject", subject)))
-  share <- below("lower") + uniform * (below("upper") - below("lower"))
-  list(values = to_coefficients(design, location + scale * stats::qnorm(share)), reliable = TRUE)
+  coordinates <- member_prior(fitted_population(fit, name, group)$layout, member, n, stream)
+  list(values = to_coefficients(fit$designs[[name]], coordinates), reliable = TRUE)
 }
 
 collect_predictions <- function(plan, call = rlang::caller_env()) {

@@ -66,6 +66,7 @@ fit_data <- function(plan, prior) {
     observed = TRUE,
     sources = sources,
     prior = prior,
+    models = plan$models,
     formulas = design_formulas(lapply(plan$predictors, `[[`, "design"))
   )
 }
@@ -213,6 +214,7 @@ summarise_trials <- function(
     by = by,
     level = level,
     prior = data$prior,
+    models = data$models,
     outcomes = data$outcomes,
     go_no_go = is_go_no_go(data$trials),
     timeouts = if (length(tables) > 1) tables[[2]]
@@ -256,10 +258,13 @@ arrange_summary <- function(table, layout) {
   table[order(match(names(table), c("subject", "model", names(layout$keys), reported)))]
 }
 
-new_summary <- function(table, name, ...) {
+new_summary <- function(table, name, ..., models = NULL) {
+  # A plot colours by these, and must not forget a level that is later filtered out.
+  coloured <- intersect(c("model", "group", utils::head(list(...)[["by"]], 1)), names(table))
+  levels <- lapply(as.list(table)[coloured], function(x) levels(x) %||% levels(in_order(x)))
   tibble::new_tibble(
     plain_columns(table),
-    settings = list(...),
+    settings = list(..., colour_orders = c(list(models), unname(levels))),
     nrow = nrow(table),
     class = paste0("tiderace_", c(name, "summary"))
   )

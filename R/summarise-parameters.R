@@ -8,8 +8,9 @@
 #' @param fit A fit.
 #' @param model Which models; by default all.
 #' @return A tibble like that of [tidy()][tidy.tiderace_fit], with the `parameter` split from its
-#'   `cell`, and its `unit`. Rows with `subject` `NA` are the population means of a hierarchical
-#'   fit. It has an [autoplot()][autoplot.tiderace_estimates].
+#'   `cell`, and its `unit`. Rows with `subject` `NA` are the population centres of a hierarchical
+#'   fit, at the first level of any factor in the population's formulas. It has an
+#'   [autoplot()][autoplot.tiderace_estimates].
 #' @export
 #' @examples
 #' two <- subset(ulrich_flanker, subject <= 2)
@@ -46,7 +47,7 @@ summarise_parameters <- function(fit, model = NULL, level = 0.95) {
   if (nrow(table) == 0) {
     abort_no_draws()
   }
-  new_summary(table, "estimates", level = level)
+  new_summary(table, "estimates", level = level, models = names(fit$models))
 }
 
 #' DK against observed don't-know rates

@@ -3,7 +3,7 @@
 #' `summarise_prior()` gives the `prior` and the `posterior` density of each free parameter over a
 #' grid of `value`s. A posterior that resembles its prior was not informed by the data, and one in
 #' the prior's tail costs the model evidence. For a hierarchical fit these are the population's
-#' `location` and `scale`, which are what has a prior.
+#' centres, effects, scales and correlations.
 #'
 #' `summarise_chains()` gives each parameter's `value` by `chain` and `iteration`, after warm-up.
 #'
@@ -27,30 +27,33 @@ summarise_prior <- function(fit, subject = NULL, model = NULL) {
   fit <- check_fit(fit)
   name <- choose_one(model, names(fit$models), "model")
   design <- fit$designs[[name]]
-  priors <- if (is_hierarchical(fit)) design$priors else marginal_priors(design)
-  units <- parameter_units(fit$models[[name]], design, names(priors))
   if (is_hierarchical(fit)) {
     if (!is.null(subject)) {
       cli::cli_abort("In a hierarchy the population has the prior; leave out {.arg subject}.")
     }
-    labels <- sprintf(rep(c("location(%s)", "scale(%s)"), each = length(priors)), names(priors))
-    scales <- scale_priors(fit$models[[name]], fit$designs[[name]])
-    priors <- stats::setNames(c(priors, scales), labels)
     keys <- tibble::tibble(group = model_groups(fit, name))
     draws <- lapply(keys$group, population_draws, fit = fit, model = name)
+    priors <- lapply(keys$group, function(group) {
+      population_priors(fitted_population(fit, name, group)$layout, fit$models[[name]], design)
+    })
     if (is.null(fit$groups)) keys$group <- NULL
   } else {
+    check_one_model(fit, name)
+    priors <- list(marginal_priors(design))
     keys <- tibble::tibble(subject = choose_some(subject, fit_subject_ids(fit), "subject"))
     draws <- lapply(seq_len(nrow(keys)), function(i) subject_draws(fit, keys$subject[i], name))
   }
-  tables <- lapply(draws, function(draws) {
+  curves <- function(draws, priors) {
     if (!is.null(draws)) {
-      columns <- asplit(draws$values[, names(priors), drop = FALSE], 2)
+      shown <- match(names(priors), colnames(draws$values))
+      columns <- asplit(draws$values[, shown, drop = FALSE], 2)
+      units <- draw_units(fit, name, draws)[shown]
       curves <- Map(prior_and_posterior, priors, columns, units)
       table <- vctrs::vec_rbind(!!!curves, .names_to = "parameter")
       vctrs::vec_cbind(table, reliable = draws$reliable)
     }
-  })
+  }
+  tables <- Map(curves, draws, priors)
   if (all(vapply(tables, is.null, NA))) {
     abort_no_draws()
   }
@@ -64,8 +67,12 @@ summarise_prior <- function(fit, subject = NULL, model = NULL) {
   )
 }
 
+draw_units <- function(fit, model, draws) {
+  draws$about$unit %||%
+    parameter_units(fit$models[[model]], fit$designs[[model]], colnames(draws$values))
+}
+
 parameter_units <- function(model, design, names) {
-  names <- sub("^(sd|location|scale)\\((.*)\\)$", "\\2", names)
   units <- vapply(base_name(names), function(x) model$parameters[[x]]$unit %||% "", "")
   known <- match(names, design$coefficients$name)
   unname(ifelse(is.na(known), units, coefficient_units(model, design$coefficients)[known]))
@@ -88,7 +95,20 @@ marginal_density <- function(prior, value) {
   if (is.null(prior$draws)) {
     return(exp(cpp_prior_log_density(list(prior), cbind(value))[, 1]))
   }
-  stats::approx(stats::density(prior$draws), xout = value, yleft = 0, yright = 0)$y
+  smooth <- stats::density(
+    reflected(prior$draws, prior),
+    stats::bw.nrd0(prior$draws),
+    from = min(value),
+    to = max(value)
+  )
+  copies <- 1 + is.finite(prior$lower) + is.finite(prior$upper)
+  copies * stats::approx(smooth, xout = value, rule = 2)$y
+}
+
+# Draws with their mirror images in a prior's finite limits.
+reflected <- function(draws, prior) {
+  ends <- Filter(is.finite, c(prior$lower, prior$upper))
+  c(draws, outer(-draws, 2 * ends, `+`))
 }
 
 marginal_bulk <- function(prior) {
@@ -96,7 +116,10 @@ marginal_bulk <- function(prior) {
   if (is.null(prior$draws)) {
     prior_values(list(prior), cbind(scores))
   } else {
-    stats::quantile(prior$draws, stats::pnorm(scores))
+    # A heavy tail would leave no room for the posterior.
+    central <- stats::quantile(prior$draws, stats::pnorm(c(-1, 1)), names = FALSE)
+    ends <- stats::quantile(prior$draws, stats::pnorm(scores), names = FALSE)
+    pmin(pmax(ends, central[[1]] - diff(central)), central[[2]] + diff(central))
   }
 }
 
@@ -108,7 +131,7 @@ prior_and_posterior <- function(prior, draws, unit) {
   fine <- seq(ends[[1]], ends[[2]], length.out = 128)
   bulk <- marginal_bulk(prior)
   value <- sort(unique(c(fine, seq(bulk[[1]], bulk[[2]], length.out = 64))))
-  mirrored <- c(draws, 2 * prior$lower - draws, 2 * prior$upper - draws)
+  mirrored <- reflected(draws, prior)
   sums <- cpp_group_kernels(
     mirrored,
     rep(1L, length(mirrored)),
@@ -130,11 +153,10 @@ prior_and_posterior <- function(prior, draws, unit) {
 #' @export
 summarise_chains <- function(fit, subject = NULL, model = NULL, group = NULL) {
   draws <- chosen_draws(fit, subject, model, group)
-  values <- draws$values
-  # A population's location and scale say the same as its mean and SD.
-  values <- values[, !grepl("^(location|scale)\\(", colnames(values)), drop = FALSE]
-  name <- choose_one(model, names(fit$models), "model")
-  units <- parameter_units(fit$models[[name]], fit$designs[[name]], colnames(values))
+  # A population's location and scale say the same as its centre and SD.
+  shown <- setdiff(seq_len(ncol(draws$values)), which(draws$about$kind %in% c("location", "scale")))
+  values <- draws$values[, shown, drop = FALSE]
+  units <- draw_units(fit, choose_one(model, names(fit$models), "model"), draws)[shown]
   index <- c(row(values)) - 1L
   new_summary(
     tibble::tibble(

@@ -5,7 +5,7 @@
 \alias{autoplot.tiderace_dont_know}
 \title{Plot estimates}
 \usage{
-\method{autoplot}{tiderace_estimates}(object, ...)
+\method{autoplot}{tiderace_estimates}(object, ..., label = FALSE)
 
 \method{autoplot}{tiderace_dont_know}(object, ...)
 }
@@ -13,13 +13,16 @@
 \item{object}{A result of one of those functions.}
 
 \item{...}{Not used.}
+
+\item{label}{\code{TRUE} to name every subject beside its last cell, or the subjects to name.}
 }
 \value{
 A ggplot.
 }
 \description{
 For \code{\link[=summarise_parameters]{summarise_parameters()}}, each parameter has a panel with its cells side by side, and the
-subjects in order within each cell. The population means of a hierarchical fit are drawn large,
+subjects in order within each cell, each joined across
+the cells. The population centres of a hierarchical fit are drawn large,
 over their subjects. For \code{\link[=summarise_dont_know]{summarise_dont_know()}}, each subject and cell is a point, with a
 least-squares line for each group.
 }

@@ -13,7 +13,8 @@ diagnostics(fit)
 A tibble with one row a run, and the columns of \code{\link[=log_evidence]{log_evidence()}}. \link{samplers} gives the
 checks. It also has:
 \itemize{
-\item \code{stepping_stone} and \code{stepping_stone_se}, the estimate that checks the evidence;
+\item \code{stepping_stone} and \code{stepping_stone_se}, the estimate that checks the evidence; for a
+hierarchical fit that is \code{importance} and \code{importance_se}, and heavy tails are then no problem;
 \item \code{pareto_k}, of the importance weights, and the \code{pareto_limit} for their number;
 \item \code{refinement}, the solver's final one, and the number of likelihood \code{evaluations};
 \item any \code{problem} in words, and \code{advice} on it;
@@ -34,6 +35,7 @@ with them the estimates of \link[=tidy.tiderace_fit]{tidy()}, the predictions an
    Poor mixing \tab yes \tab fixing a parameter on a ridge, or a longer run \cr
    Stepping-stone estimate disagrees \tab yes \tab more \code{effort}, to find a mode \cr
    Other proposals gave other estimates \tab yes \tab more \code{effort} \cr
+   Importance sampling disagrees with the bridge (hierarchies) \tab yes \tab more \code{effort} and \code{ess} \cr
    Runs disagree beyond their errors \tab yes \tab more \code{effort}, or for TIDE more \code{burn_in} \cr
    The solver has not converged \tab yes \tab priors that exclude extreme values \cr
    The simulated likelihood is biased \tab yes \tab \code{\link[=lik_exact]{lik_exact()}}, or a larger \code{n} \cr

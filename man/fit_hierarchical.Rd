@@ -12,7 +12,8 @@ fit_hierarchical(
   threads = NULL,
   checkpoint = NULL,
   groups = NULL,
-  sampler = sampler_tempered(se = 0.3)
+  sampler = sampler_tempered(se = 0.3),
+  population = NULL
 )
 }
 \arguments{
@@ -32,9 +33,13 @@ that this process may use. Results do not depend on it.}
 \item{checkpoint}{A folder in which to save progress, or \code{NULL}.}
 
 \item{groups}{The name of a column that is constant within subjects. Each of its levels gets a
-population of its own, and \code{\link[=posterior_contrast]{posterior_contrast()}} compares them.}
+whole population of its own, and \code{\link[=posterior_contrast]{posterior_contrast()}} compares them. To ask whether groups
+differ in one parameter, use a formula in \code{population}.}
 
 \item{sampler}{\code{\link[=sampler_tempered]{sampler_tempered()}}, for its targets and its cap.}
+
+\item{population}{\code{\link[=population_normal]{population_normal()}} or \code{\link[=population_truncated]{population_truncated()}}. The default is the first,
+but the second for a model with \code{preset = "published"}.}
 }
 \value{
 A fit, for \code{\link[=log_evidence]{log_evidence()}}, \code{\link[=bayes_factors]{bayes_factors()}}, \link[=tidy.tiderace_fit]{tidy()},
@@ -42,20 +47,42 @@ A fit, for \code{\link[=log_evidence]{log_evidence()}}, \code{\link[=bayes_facto
 \code{\link[=saveRDS]{saveRDS()}}.
 }
 \description{
-Each free parameter varies over subjects as a normal distribution, truncated to the range of its
-prior. The normal's location has the parameter's prior. Its scale is exponential with mean equal
-to the parameter's prior SD, or to 1 under a model's \code{preset = "published"}.
+The subjects' parameters are drawn from a population, which is estimated with them. By default it
+is normal on each parameter's link, with the cells of a parameter paired; \link{populations} has the
+model and its priors.
 }
-\details{
-Four chains start from separate fits of the subjects, and run until every group-level quantity
-has an R-hat below 1.01 and the sampler's \code{ess}. The evidence of the whole hierarchical model
-then comes from importance sampling squared (Tran et al., 2021), run to the sampler's \code{se}. A
-fit that reaches the sampler's cap first is marked unreliable.
+\section{Sampling and evidence}{
 
-In \link[=tidy.tiderace_fit]{tidy()}, group-level rows have \code{subject} \code{NA}. There \code{a} is the mean of
-the population and \code{sd(a)} its SD; \code{location(a)} and \code{scale(a)} belong to the normal before
-truncation.
+Four chains start from separate fits of the subjects, and run until the population's quantities
+have an R-hat below 1.01 and the sampler's \code{ess}. The evidence of the whole hierarchical model
+comes from bridge sampling over the population alone, with each subject integrated out. A pilot
+sizes a fresh batch for the sampler's \code{se}, and importance sampling squared (Tran et al., 2021)
+checks the result. A fit that fails a check within the sampler's cap is marked unreliable.
 }
+
+\section{Group-level estimates}{
+
+In \link[=tidy.tiderace_fit]{tidy()} and in \link{draws}, the rows with \code{subject} \code{NA} are these.\tabular{ll}{
+   Name \tab Meaning \cr
+   \code{a[speed]} \tab The centre: the median subject, in the parameter's own unit \cr
+   \code{sd(a[speed])} \tab Half the width of the central 68\% of subjects, in that unit \cr
+   \code{location(a[speed])}, \code{scale(a[speed])} \tab The mean and SD on the link \cr
+   \code{scale(a ~ 1)} \tab The SD of the subjects' levels, on the link \cr
+   \code{scale(a ~ emphasis)} \tab The SD of their differences between two cells, on the link \cr
+   \code{cor(a,ter)} \tab A correlation on the links, free of trial noise \cr
+   \code{ter[+age_group:old]} \tab A difference from the first level, on the link \cr
+   \code{v[+anxiety]} \tab A slope per unit, on the link \cr
+   \code{ter[age_group:old]} \tab The centre of those subjects, in the parameter's own unit \cr
+}
+
+
+Under \code{population_truncated()}, \code{a[speed]} is the mean and \code{sd(a[speed])} the SD; the location
+and the scale are those of the normal before truncation.
+
+With a regression, \code{ter} itself is at the first level of each factor and the mean of each
+covariate, and the SDs are those around the regression.
+}
+
 \section{Clusters and checkpoints}{
 
 Under a non-sequential \code{\link[future:plan]{future::plan()}}, the jobs (one per model, subject and run) spread over
@@ -72,4 +99,7 @@ model <- model_ddm(v ~ congruency, variant = "simple")
 fit <- fit_hierarchical(model, four, seed = 1, threads = 2)
 subset(tidy(fit), is.na(subject))
 }
+}
+\seealso{
+\code{\link[=compare_effects]{compare_effects()}} for a Bayes factor for each effect.
 }

@@ -24,8 +24,8 @@ model_ssp(
 \item{priors}{A named list of \link{priors} that replace the defaults.}
 
 \item{preset}{\code{"published"} restores the papers' priors where ours differ: normal priors on
-times, the races' cap of 1 s on \code{ter}, DMC's \code{zeta} and \code{tau}, and the prior of the population
-SDs in \code{\link[=fit_hierarchical]{fit_hierarchical()}}.}
+times, the races' cap of 1 s on \code{ter}, DMC's \code{zeta} and \code{tau}, and
+\code{\link[=population_truncated]{population_truncated()}} in \code{\link[=fit_hierarchical]{fit_hierarchical()}}.}
 
 \item{name}{The model's label in tables and plots.}
 }

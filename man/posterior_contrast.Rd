@@ -6,18 +6,19 @@
 \usage{
 posterior_contrast(
   fit,
-  first,
-  second = first,
+  first = names(weights),
+  second = NULL,
   groups = NULL,
   model = NULL,
-  level = 0.95
+  level = 0.95,
+  weights = NULL
 )
 }
 \arguments{
 \item{fit}{A fit.}
 
 \item{first, second}{Parameter names as in \link[=tidy.tiderace_fit]{tidy()}. Several are averaged. The
-contrast is \code{first} minus \code{second}.}
+contrast is \code{first} minus \code{second}, which may also be a number.}
 
 \item{groups}{Two groups of a hierarchical fit, to contrast their populations: \code{first} in the
 one minus \code{second}, by default the same parameters, in the other.}
@@ -25,17 +26,24 @@ one minus \code{second}, by default the same parameters, in the other.}
 \item{model}{Which model; it may be left out if the fit has only one.}
 
 \item{level}{Coverage of the central posterior interval.}
+
+\item{weights}{A number for each of \code{first}, which is then their weighted sum; \code{second} is then 0
+unless given. \code{c(1, -1, -1, 1)} on the cells of two factors is their interaction. Named weights
+need no \code{first}.}
 }
 \value{
 A tibble like that of \link[=tidy.tiderace_fit]{tidy()}, with \code{contrast} and \code{p}. Between
-cells it has a row per subject, and one per population of a hierarchical fit.
+cells it has a row per subject, and one per population of a hierarchical fit. It has an
+\link[=autoplot.tiderace_effects]{autoplot()}.
 }
 \description{
-The posterior of a difference, with the posterior p that Reynolds and colleagues report: the
-probability that the difference has the opposite sign to its median.
+The posterior of a difference, or of any weighted sum, with the posterior p that Reynolds and
+colleagues report: the probability that it has the opposite sign to its median.
 }
 \examples{
 one <- subset(ulrich_flanker, subject == 1)
 fit <- fit_subjects(model_ddm(v ~ congruency, variant = "simple"), one, seed = 1, threads = 2)
 posterior_contrast(fit, "v[congruent]", "v[incongruent]")
+posterior_contrast(fit, "ter", 0.3)
+posterior_contrast(fit, weights = c("v[congruent]" = 1, "v[incongruent]" = -2))
 }

@@ -26,7 +26,7 @@ A tibble with those columns and \code{reliable}, which has an
 \code{summarise_prior()} gives the \code{prior} and the \code{posterior} density of each free parameter over a
 grid of \code{value}s. A posterior that resembles its prior was not informed by the data, and one in
 the prior's tail costs the model evidence. For a hierarchical fit these are the population's
-\code{location} and \code{scale}, which are what has a prior.
+centres, effects, scales and correlations.
 }
 \details{
 \code{summarise_chains()} gives each parameter's \code{value} by \code{chain} and \code{iteration}, after warm-up.

@@ -14,8 +14,9 @@ A ggplot2 theme.
 }
 \description{
 Every \code{autoplot()} method returns an ordinary ggplot in this theme, so it can be changed with
-\code{+}. Colours are those of Okabe and Ito, which people with colour blindness can tell apart, and
-viridis beyond seven categories. Results from unreliable runs have open symbols, or say so in
+\code{+}. Colours are those of Okabe and Ito, which people with colour blindness can tell apart, then
+Tol's, and viridis beyond twelve categories. A model or a level keeps its colour when others are
+left out. Results from unreliable runs have open symbols, or say so in
 their label.
 }
 \examples{

@@ -1,11 +1,13 @@
-# Hierarchical fits: `ulrich` times the three full models on the flanker data, and `calibration`
-# checks the group-level intervals on simulated populations. About 13 minutes on two cores.
+# Fits with population_truncated(): `ulrich` times the three full models on the flanker data, and
+# `calibration` checks the group-level intervals on simulated populations.
 source("scripts/common.R")
+
+fit_truncated <- function(...) fit_hierarchical(..., population = population_truncated())
 
 ulrich <- function() {
   rows <- means <- list()
   for (model in conflict_models()) {
-    time <- system.time(fit <- fit_hierarchical(model, ulrich_flanker, seed = 1, threads = 2))
+    time <- system.time(fit <- fit_truncated(model, ulrich_flanker, seed = 1, threads = 2))
     group <- tidy(fit)
     group <- group[is.na(group$subject), ]
     rows[[model$name]] <- data.frame(
@@ -33,7 +35,7 @@ calibration <- function(replications = 180, subjects = 10) {
     scale <- rexp(3, 1 / spread)
     values <- t(replicate(subjects, setNames(positive_normal(3, location, scale), names(centre))))
     trials <- simulate_trials(model, values, 50, rt_range = c(0.05, 4))
-    fit <- fit_hierarchical(model, trials)
+    fit <- fit_truncated(model, trials)
     hazard <- dnorm(location / scale) / pnorm(location / scale)
     true <- c(location + scale * hazard, scale * sqrt(1 - hazard * (hazard + location / scale)))
     group <- tidy(fit)[1:6, ]

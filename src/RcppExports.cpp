@@ -151,18 +151,30 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_scout_job
+SEXP cpp_scout_job(SEXP likelihood, const Rcpp::List& priors, const Rcpp::List& sampler, const std::string& stream);
+RcppExport SEXP _tiderace_cpp_scout_job(SEXP likelihoodSEXP, SEXP priorsSEXP, SEXP samplerSEXP, SEXP streamSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type likelihood(likelihoodSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type priors(priorsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type sampler(samplerSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type stream(streamSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_scout_job(likelihood, priors, sampler, stream));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_hierarchy_job
-SEXP cpp_hierarchy_job(const Rcpp::List& likelihoods, const Rcpp::List& starts, const Rcpp::List& priors, const Rcpp::List& scale_priors, const Rcpp::List& sampler, const std::string& stream);
-RcppExport SEXP _tiderace_cpp_hierarchy_job(SEXP likelihoodsSEXP, SEXP startsSEXP, SEXP priorsSEXP, SEXP scale_priorsSEXP, SEXP samplerSEXP, SEXP streamSEXP) {
+SEXP cpp_hierarchy_job(const Rcpp::List& likelihoods, const Rcpp::List& starts, SEXP population, const Rcpp::List& sampler, const std::string& stream);
+RcppExport SEXP _tiderace_cpp_hierarchy_job(SEXP likelihoodsSEXP, SEXP startsSEXP, SEXP populationSEXP, SEXP samplerSEXP, SEXP streamSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type likelihoods(likelihoodsSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type starts(startsSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type priors(priorsSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type scale_priors(scale_priorsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type population(populationSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type sampler(samplerSEXP);
     Rcpp::traits::input_parameter< const std::string& >::type stream(streamSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_hierarchy_job(likelihoods, starts, priors, scale_priors, sampler, stream));
+    rcpp_result_gen = Rcpp::wrap(cpp_hierarchy_job(likelihoods, starts, population, sampler, stream));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -295,6 +307,70 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< SEXP >::type model(modelSEXP);
     Rcpp::traits::input_parameter< int >::type responses(responsesSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_parameter_names(model, responses));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_truncated_population
+SEXP cpp_truncated_population(const Rcpp::List& locations, const Rcpp::List& scales);
+RcppExport SEXP _tiderace_cpp_truncated_population(SEXP locationsSEXP, SEXP scalesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type locations(locationsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type scales(scalesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_truncated_population(locations, scales));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_normal_population
+SEXP cpp_normal_population(const Rcpp::List& ranges, const Rcpp::NumericMatrix& basis, const Rcpp::List& means, const Rcpp::NumericMatrix& directions, const Rcpp::NumericMatrix& covariates, const Rcpp::List& switches, const Rcpp::List& blocks);
+RcppExport SEXP _tiderace_cpp_normal_population(SEXP rangesSEXP, SEXP basisSEXP, SEXP meansSEXP, SEXP directionsSEXP, SEXP covariatesSEXP, SEXP switchesSEXP, SEXP blocksSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type ranges(rangesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type basis(basisSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type means(meansSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type directions(directionsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type covariates(covariatesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type switches(switchesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type blocks(blocksSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_normal_population(ranges, basis, means, directions, covariates, switches, blocks));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_linked_likelihood
+SEXP cpp_linked_likelihood(SEXP likelihood, const Rcpp::List& ranges, const Rcpp::NumericMatrix& columns, const Rcpp::List& means);
+RcppExport SEXP _tiderace_cpp_linked_likelihood(SEXP likelihoodSEXP, SEXP rangesSEXP, SEXP columnsSEXP, SEXP meansSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type likelihood(likelihoodSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type ranges(rangesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type columns(columnsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type means(meansSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_linked_likelihood(likelihood, ranges, columns, means));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_range_link
+Rcpp::NumericMatrix cpp_range_link(const Rcpp::List& ranges, const Rcpp::NumericMatrix& x, bool inverse);
+RcppExport SEXP _tiderace_cpp_range_link(SEXP rangesSEXP, SEXP xSEXP, SEXP inverseSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type ranges(rangesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type x(xSEXP);
+    Rcpp::traits::input_parameter< bool >::type inverse(inverseSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_range_link(ranges, x, inverse));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_bridge
+Rcpp::List cpp_bridge(const Rcpp::NumericVector& at_posterior, const Rcpp::NumericVector& at_proposal, int chains);
+RcppExport SEXP _tiderace_cpp_bridge(SEXP at_posteriorSEXP, SEXP at_proposalSEXP, SEXP chainsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type at_posterior(at_posteriorSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type at_proposal(at_proposalSEXP);
+    Rcpp::traits::input_parameter< int >::type chains(chainsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_bridge(at_posterior, at_proposal, chains));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -449,7 +525,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tiderace_cpp_function_likelihood", (DL_FUNC) &_tiderace_cpp_function_likelihood, 3},
     {"_tiderace_cpp_tempered_job", (DL_FUNC) &_tiderace_cpp_tempered_job, 4},
     {"_tiderace_cpp_tide_job", (DL_FUNC) &_tiderace_cpp_tide_job, 4},
-    {"_tiderace_cpp_hierarchy_job", (DL_FUNC) &_tiderace_cpp_hierarchy_job, 6},
+    {"_tiderace_cpp_scout_job", (DL_FUNC) &_tiderace_cpp_scout_job, 4},
+    {"_tiderace_cpp_hierarchy_job", (DL_FUNC) &_tiderace_cpp_hierarchy_job, 5},
     {"_tiderace_cpp_advance", (DL_FUNC) &_tiderace_cpp_advance, 3},
     {"_tiderace_cpp_job_state", (DL_FUNC) &_tiderace_cpp_job_state, 1},
     {"_tiderace_cpp_restore_job", (DL_FUNC) &_tiderace_cpp_restore_job, 2},
@@ -462,6 +539,11 @@ static const R_CallMethodDef CallEntries[] = {
     {"_tiderace_cpp_instruction_sets", (DL_FUNC) &_tiderace_cpp_instruction_sets, 0},
     {"_tiderace_cpp_builtin_model", (DL_FUNC) &_tiderace_cpp_builtin_model, 2},
     {"_tiderace_cpp_parameter_names", (DL_FUNC) &_tiderace_cpp_parameter_names, 2},
+    {"_tiderace_cpp_truncated_population", (DL_FUNC) &_tiderace_cpp_truncated_population, 2},
+    {"_tiderace_cpp_normal_population", (DL_FUNC) &_tiderace_cpp_normal_population, 7},
+    {"_tiderace_cpp_linked_likelihood", (DL_FUNC) &_tiderace_cpp_linked_likelihood, 4},
+    {"_tiderace_cpp_range_link", (DL_FUNC) &_tiderace_cpp_range_link, 3},
+    {"_tiderace_cpp_bridge", (DL_FUNC) &_tiderace_cpp_bridge, 3},
     {"_tiderace_cpp_prior_mass", (DL_FUNC) &_tiderace_cpp_prior_mass, 1},
     {"_tiderace_cpp_prior_values", (DL_FUNC) &_tiderace_cpp_prior_values, 2},
     {"_tiderace_cpp_prior_log_density", (DL_FUNC) &_tiderace_cpp_prior_log_density, 2},

@@ -56,8 +56,11 @@ SEXP cpp_tide_job(SEXP likelihood, const Rcpp::List& priors, const Rcpp::List& s
                   const std::string& stream);
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_hierarchy_job(const Rcpp::List& likelihoods, const Rcpp::List& starts,
-                       const Rcpp::List& priors, const Rcpp::List& scale_priors,
+SEXP cpp_scout_job(SEXP likelihood, const Rcpp::List& priors, const Rcpp::List& sampler,
+                   const std::string& stream);
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_hierarchy_job(const Rcpp::List& likelihoods, const Rcpp::List& starts, SEXP population,
                        const Rcpp::List& sampler, const std::string& stream);
 
 // [[Rcpp::export(rng = false)]]
@@ -101,6 +104,29 @@ SEXP cpp_builtin_model(const std::string& name, const std::string& instruction_s
 
 // [[Rcpp::export(rng = false)]]
 std::vector<std::string> cpp_parameter_names(SEXP model, int responses);
+
+// bind/population.cpp
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_truncated_population(const Rcpp::List& locations, const Rcpp::List& scales);
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_normal_population(const Rcpp::List& ranges, const Rcpp::NumericMatrix& basis,
+                           const Rcpp::List& means, const Rcpp::NumericMatrix& directions,
+                           const Rcpp::NumericMatrix& covariates, const Rcpp::List& switches,
+                           const Rcpp::List& blocks);
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_linked_likelihood(SEXP likelihood, const Rcpp::List& ranges,
+                           const Rcpp::NumericMatrix& columns, const Rcpp::List& means);
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_range_link(const Rcpp::List& ranges, const Rcpp::NumericMatrix& x,
+                                   bool inverse);
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_bridge(const Rcpp::NumericVector& at_posterior,
+                      const Rcpp::NumericVector& at_proposal, int chains);
 
 // bind/prior.cpp
 

@@ -2,9 +2,12 @@
 #include <utility>
 
 #include "bind/bindings.h"
+#include "bind/matrix.h"
+#include "core/hierarchy/hierarchy_job.h"
 #include "core/sampling/diagnostics.h"
 #include "core/sampling/samplers.h"
 
+using tiderace::as_matrix;
 using tiderace::from_handle;
 using tiderace::Job;
 using tiderace::key_from_name;
@@ -13,10 +16,6 @@ using tiderace::Record;
 using tiderace::to_handle;
 
 namespace {
-
-Matrix as_matrix(const Rcpp::NumericMatrix& x) {
-  return Matrix::Map(x.begin(), x.nrow(), x.ncol());
-}
 
 Rcpp::List as_list(const Record& record) {
   Rcpp::List list(record.entries().size());
@@ -78,28 +77,23 @@ SEXP cpp_tide_job(SEXP likelihood, const Rcpp::List& priors, const Rcpp::List& s
                                       key_from_name(stream)));
 }
 
+SEXP cpp_scout_job(SEXP likelihood, const Rcpp::List& priors, const Rcpp::List& sampler,
+                   const std::string& stream) {
+  return to_handle(
+      tiderace::scout_job(as_target(likelihood, priors), sampler["effort"], key_from_name(stream)));
+}
+
 // `starts` are the results of the subjects' own fits.
-SEXP cpp_hierarchy_job(const Rcpp::List& likelihoods, const Rcpp::List& starts,
-                       const Rcpp::List& priors, const Rcpp::List& scale_priors,
+SEXP cpp_hierarchy_job(const Rcpp::List& likelihoods, const Rcpp::List& starts, SEXP population,
                        const Rcpp::List& sampler, const std::string& stream) {
-  std::vector<tiderace::Target> subjects;
-  std::vector<tiderace::Points> points;
+  std::vector<tiderace::Member> members;
   for (R_xlen_t i = 0; i < likelihoods.size(); ++i) {
     const Rcpp::List start = starts[i];
-    const Rcpp::NumericMatrix draws = start["draws"];
-    const Rcpp::NumericVector log_likelihood = start["log_likelihood"];
-    subjects.push_back(as_target(likelihoods[i], priors));
-    subjects.back().refinement = start["refinement"];
-    points.emplace_back(draws.ncol(), draws.nrow());
-    for (int k = 0; k < draws.nrow(); ++k) {
-      points.back().log_likelihood[k] = log_likelihood[k];
-      for (int j = 0; j < draws.ncol(); ++j)
-        points.back().score(j, k) = subjects.back().priors.at(j).score(draws(k, j));
-    }
+    members.push_back({from_handle<const tiderace::Likelihood>(likelihoods[i]),
+                       as_matrix(start["draws"]).transpose(), start["refinement"]});
   }
-  return to_handle(tiderace::hierarchy_job(std::move(subjects), std::move(points),
-                                           tiderace::as_priors(scale_priors), as_goals(sampler),
-                                           key_from_name(stream)));
+  return to_handle(tiderace::hierarchy_job(from_handle<const tiderace::Population>(population),
+                                           members, as_goals(sampler), key_from_name(stream)));
 }
 
 // Works on `jobs`, first come first served, for about `seconds`. For each, returns whether it was

@@ -96,6 +96,7 @@ sampled_fit <- local({
             model,
             trials,
             groups = "cohort",
+            population = if (kind == "truncated") population_truncated(),
             sampler = sampler,
             seed = 1,
             threads = 2

@@ -53,3 +53,11 @@ test_that("an unfinished run of TIDE goes on from where it was", {
   expect_identical(c(restored, nchar(run$said)), c(1, 0))
   expect_true(is.finite(run$evidence))
 })
+
+test_that("a hierarchy's scouts know the first fits that 0.1.0 saved in their place", {
+  scout <- new_sampler("tiderace_scout", "scout", effort = 0.5 * sqrt(3))
+  expect_identical(
+    format_1_start(scout, list(search = sqrt(3))),
+    sampler_tempered(se = 1, ess = 50, rounds = 1, effort = 3 * (1 / 2 + 1 / 8))
+  )
+})

@@ -5,17 +5,11 @@ test_that("evidence and estimates match the normal-normal case", {
   likelihoods <- lapply(1:8, function(i) {
     cpp_function_likelihood(function(x, ...) sum(dnorm(observed[i, ], x, noise, TRUE)), 2, FALSE)
   })
-  rough <- sampler_tempered(se = 1, ess = 50, rounds = 1, effort = 0.25)
-  starts <- lapply(likelihoods, function(x) run_to_end(sampler_job(rough, x, priors, "start")))
-  scales <- rep(list(prior_gamma(1, 1)), 2)
-  result <- run_to_end(cpp_hierarchy_job(
-    likelihoods,
-    starts,
-    priors,
-    scales,
-    sampler_tempered(),
-    "seed"
-  ))
+  scout <- new_sampler("tiderace_scout", "scout", effort = 0.5)
+  starts <- lapply(likelihoods, function(x) run_to_end(sampler_job(scout, x, priors, "start")))
+  population <- cpp_truncated_population(priors, rep(list(prior_gamma(1, 1)), 2))
+  job <- cpp_hierarchy_job(likelihoods, starts, population, sampler_tempered(), "seed")
+  result <- run_to_end(job)
 
   # Given the scale, the data are jointly normal, which leaves one integral for each parameter.
   joint <- function(scale, j) {
@@ -68,8 +62,40 @@ test_that("groups get their own populations, and can be contrasted", {
   expect_equal(dic(fit)$dic, sum(dic(fit, by_subject = TRUE)$dic))
 })
 
-test_that("the population's mean and SD are those of the truncated normal", {
+test_that("a normal population's centre and SD are its median and half its central 68%", {
   draws <- as.data.frame(as_draws_df(fit, group = "old"))
+  quantile <- function(score) qlnorm(pnorm(score), draws$`location(a)`, draws$`scale(a)`)
+  expect_equal(draws$a, quantile(0))
+  expect_equal(draws$`sd(a)`, (quantile(1) - quantile(-1)) / 2)
+})
+
+test_that("an effect that all subjects share is found, however much they differ", {
+  ter <- withr::with_seed(1, rnorm(8, 0.35, 0.06))
+  people <- cbind("ter[A]" = ter, "ter[B]" = ter + 0.015)
+  model <- function(...) simple_ddm(..., fixed = c(a = 0.06, v = 0.3))
+  paired <- simulate_trials(
+    model(ter ~ cond),
+    people,
+    100,
+    data.frame(cond = c("A", "B")),
+    seed = 1
+  )
+  fit <- fit_hierarchical(list(effect = model(ter ~ cond), null = model()), paired, seed = 1)
+  effect <- posterior_contrast(fit, "ter[B]", "ter[A]", model = "effect")[1, ]
+  expect_true(effect$lower > 0.005 && effect$upper < 0.025)
+  expect_gt(bayes_factors(fit)$log_bf, 5)
+})
+
+test_that("the published preset has the truncated normal, with its mean and SD", {
+  rough <- sampler_tempered(se = 5, ess = 50, rounds = 1)
+  fit <- suppressWarnings(fit_hierarchical(
+    simple_ddm(preset = "published"),
+    trials[trials$age == "old", ],
+    seed = 1,
+    sampler = rough
+  ))
+  expect_identical(fit$settings[[1]]$population, population_truncated())
+  draws <- as.data.frame(suppressWarnings(as_draws_df(fit)))
   row <- draws[which.max(draws$`scale(a)` / draws$`location(a)`), ]
   moment <- function(power) {
     integrate(

@@ -59,8 +59,20 @@ test_that("prior predictions draw new parameters for each repetition", {
   expect_lt(max(tapply(predicted$rt, predicted$.draw, sd)), 0.01)
 })
 
-test_that("a hierarchical prior shares a population within a group only", {
+test_that("a normal population's prior gives subjects a shared centre and a half-t spread", {
   fit <- sampled_fit("hierarchical")
+  a <- vapply(
+    1:3,
+    function(i) log(population_prior(fit, "ddm", i, 2000, 1)$values[, "a"]),
+    double(2000)
+  )
+  known <- withr::with_seed(1, 0.3 * rt(20000, 2) * rnorm(20000, 0, sqrt(2)))
+  expect_gt(suppressWarnings(ks.test(a[, 1] - a[, 2], known))$p.value, 0.001)
+  expect_lt(abs(cor(a[, 1], a[, 3], method = "spearman")), 4 / sqrt(2000))
+})
+
+test_that("a truncated population's prior is shared within a group only", {
+  fit <- sampled_fit("truncated")
   draws <- vapply(
     1:3,
     function(subject) {

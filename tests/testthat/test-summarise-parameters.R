@@ -38,3 +38,25 @@ test_that("DK is averaged over accumulators, beside the observed rate", {
   expect_true("DK" %in% summarise_parameters(fit)$parameter)
   expect_error(summarise_dont_know(conflict_fit(1)), "model_mtr")
 })
+
+test_that("a subject's cells are joined, and subjects can be named", {
+  table <- summarise_parameters(sampled_fit())
+  lines <- ggplot2::layer_data(autoplot(table), 3)
+  expect_equal(
+    unname(split(lines$y, lines$group)),
+    unname(with(subset(table, parameter == "v"), split(mean, subject)))
+  )
+  expect_identical(ggplot2::layer_data(autoplot(table, label = 2), 4)$label, rep("2", 3))
+  expect_error(autoplot(table, label = 9), "Unknown subject")
+})
+
+test_that("a model or a level keeps its colour when others are left out", {
+  colours <- function(plot, layer) unique(ggplot2::layer_data(plot, layer)$colour)
+  fit <- c(first = sampled_fit(), second = sampled_fit())
+  second <- category_colours(2)[[2]]
+  expect_identical(colours(autoplot(summarise_parameters(fit, "second")), 2), second)
+  table <- summarise_drift(fit, model = "first", subject = 1, seed = 1)
+  expect_identical(colours(autoplot(table[table$congruency == "incongruent", ]), 3), second)
+  expect_length(unique(category_colours(12)), 12)
+  expect_identical(category_colours(8)[1:7], category_colours(7))
+})

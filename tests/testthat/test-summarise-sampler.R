@@ -12,8 +12,8 @@ test_that("the prior is the truncated normal, and the posterior keeps its mass a
   expect_true("ter (s)" %in% drawn_text(autoplot(table)))
 })
 
-test_that("a hierarchical fit shows the priors of its locations and scales", {
-  table <- summarise_prior(sampled_fit("hierarchical"))
+test_that("a truncated population shows the priors of its locations and scales", {
+  table <- summarise_prior(sampled_fit("truncated"))
   scale <- subset(table, parameter == "scale(ter)" & group == "old" & value > 0)
   expect_equal(scale$prior, dexp(scale$value, 1 / 0.3))
   expect_true("posterior old" %in% drawn_text(autoplot(table)))

@@ -1,6 +1,7 @@
 // A hierarchical posterior, and one Markov chain on it.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "core/hierarchy/population.h"
@@ -13,12 +14,6 @@ struct Subject {
   Surrogate surrogate;
   Moves moves;  // in the subject's whitened coordinates
 
-  // The joint density of a point and its data, per unit of whitened space.
-  static double log_density(const Point& point, const Population& population, const Frame& frame) {
-    if (std::isinf(point.log_likelihood)) return -kInfinity;
-    return point.log_likelihood + population.log_density(point.score) + frame.log_volume();
-  }
-
   void fields(Record& record) {
     record("refinement", target.refinement);
     record("surrogate", surrogate);
@@ -28,30 +23,52 @@ struct Subject {
 
 // What all chains share. It changes only at a few ever rarer points, so the chains stay valid.
 struct Hierarchy {
-  Hyperprior hyperprior;
+  std::shared_ptr<const Population> population;
   std::vector<Subject> subjects;
-  Matrix steps;      // of the moves that carry the subjects: a column for each coordinate
-  Vector attention;  // each column's share of those moves; slow coordinates get more
+  Matrix steps;      // of the random walks that carry the subjects: a column for each coordinate
+  Vector attention;  // each column's share of those walks; slow coordinates get more
+  Vector centre, spread;  // of each coordinate, once learnt
+  double reach = 1;       // of the population's guided proposal
 
-  int dimension() const { return hyperprior.dimension(); }
   int size() const { return int(subjects.size()); }
 
-  // From draws of the population's coordinates, and the share of each step that was accepted.
+  // From draws of the population's coordinates, and the share of each step that was accepted, with
+  // that of the guided proposal last.
   void learn_steps(const Matrix& coordinates, int chains, const Vector& acceptance);
 
   void fields(Record& record) {
     record("subjects", subjects);
     record("steps", steps);
     record("attention", attention);
+    record("centre", centre);
+    record("spread", spread);
+    record("reach", reach);
+  }
+};
+
+// Every subject's frame at one value of the population's coordinates.
+struct Frames {
+  std::unique_ptr<const Distribution> distribution;
+  std::vector<Frame> of;
+
+  Frames(const Hierarchy& hierarchy, const Vector& coordinates);
+
+  // The population's density of a subject's scores, per unit of whitened space.
+  double log_density(int subject, const Vector& score) const {
+    return distribution->log_density(subject, score) + of[subject].log_volume();
+  }
+  // The same for the scores and the data together.
+  double log_density(int subject, const Point& point) const {
+    if (std::isinf(point.log_likelihood)) return -kInfinity;
+    return point.log_likelihood + log_density(subject, point.score);
   }
 };
 
 struct HierarchyChain {
-  static constexpr int kSweeps = 3;  // likelihood evaluations per subject and iteration
-
-  Vector coordinates;  // see Hyperprior
+  Vector coordinates;
   Points subjects;
-  Vector tried, accepted;  // counts of each step
+  Vector tried, accepted;  // counts of each step, and last of the guided proposal
+  double evaluations = 0;
 
   // Updates the population given the subjects, then each subject given the population, then the
   // population carrying the subjects with it.
@@ -62,23 +79,26 @@ struct HierarchyChain {
     record("subjects", subjects);
     record("tried", tried);
     record("accepted", accepted);
+    record("evaluations", evaluations);
   }
 
  private:
   // The subjects in the current population's frames.
   struct Whitened {
+    Frames frames;
     std::vector<Vector> position;
-    double log_density = 0;  // of them all, and their data
+    double approximate = 0;  // log density of the population and them all, under the surrogates
+    double exact = 0;        // and under the likelihoods
   };
 
-  void update_population(const Hierarchy& hierarchy, Random& random);
   Whitened update_subjects(const Hierarchy& hierarchy, Random& random);
-  void carry_subjects(const Hierarchy& hierarchy, Whitened& whitened, Random& random);
+  void guide(const Hierarchy& hierarchy, int toggled, Whitened& whitened, Random& random);
+  void walk(const Hierarchy& hierarchy, Whitened& whitened, Random& random);
+  void reshape(const Hierarchy& hierarchy, Random& random);
+  // Evaluates `moved` with the keys that it has, and returns the sum.
+  double evaluate(const Hierarchy& hierarchy, Points& moved);
+  bool carry(const Hierarchy& hierarchy, const Vector& proposal, double correction,
+             Whitened& whitened, Random& random);
 };
-
-// The log of one importance weight for the evidence (Tran et al., 2021): draws a population from
-// `proposal`, and integrates each subject out with `particles` draws of its own.
-double hierarchy_log_weight(const Hierarchy& hierarchy, const Mixture& proposal, int particles,
-                            Key key);
 
 }  // namespace tiderace

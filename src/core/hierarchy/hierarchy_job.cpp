@@ -1,27 +1,52 @@
 // The schedule of a hierarchical fit: warm up, sample until converged, estimate the evidence.
+#include "core/hierarchy/hierarchy_job.h"
+
 #include <algorithm>
 #include <cmath>
+#include <stdexcept>
 #include <utility>
 
-#include "core/hierarchy/hierarchy.h"
+#include "core/hierarchy/bridge.h"
 #include "core/parallel.h"
-#include "core/sampling/samplers.h"
 
 namespace tiderace {
 namespace {
 
 constexpr int kChains = 4;
-constexpr int kWarmUpRounds = 5;
-constexpr int kFirstRound = 60;    // iterations; each round of warm-up doubles it
-constexpr int kMostStored = 1500;  // draws of each chain; beyond it, every other is dropped
+constexpr int kFirstRound = 30;  // iterations; each round of warm-up doubles it
+constexpr int kFewestWarmUps = 4;
+constexpr int kMostWarmUps = 7;
+constexpr double kWarmRhat = 1.15;
+constexpr double kDriftRhat = 1.08;
+constexpr int kStartingDraws = 1000;  // of each subject's own fit
+constexpr int kPilotPairs = 96;       // of weights: one at the posterior, one at the proposal
+constexpr int kFewestPairs = 320;
+// A batch is sized for this share of the target error, since a pilot's own error is large.
+constexpr double kAim = 0.7;
+
+// A quantity that never moves, such as an effect that is always absent, has nothing to mix.
+bool mixed(const Matrix& draws, double most_rhat, double least_ess) {
+  for (Eigen::Index row = 0; row < draws.rows(); ++row) {
+    if (draws.row(row).isZero(0)) continue;
+    if (!Mixing(draws.row(row), kChains).good(most_rhat, least_ess)) return false;
+  }
+  return true;
+}
 
 class HierarchyJob final : public Job {
  public:
-  HierarchyJob(std::vector<Target> subjects, std::vector<Points> starts,
-               std::vector<Prior> scale_priors, const Goals& goals, Key key)
-      : goals_(goals), key_(key), draws_(std::move(starts)) {
-    hierarchy_.hyperprior = {subjects.at(0).priors, std::move(scale_priors)};
-    for (Target& target : subjects) hierarchy_.subjects.push_back({std::move(target), {}, {}});
+  HierarchyJob(std::shared_ptr<const Population> population, const std::vector<Member>& members,
+               const Goals& goals, Key key)
+      : goals_(goals), key_(key) {
+    for (const Member& member : members) {
+      hierarchy_.subjects.push_back({population->target(member.likelihood), {}, {}});
+      hierarchy_.subjects.back().target.refinement = member.refinement;
+      const Matrix scores = population->scores(member.draws);
+      Points draws(scores.rows(), int(scores.cols()));
+      draws.score = scores;
+      draws_.push_back(draws.pick(spaced(draws.size(), kStartingDraws)));
+    }
+    hierarchy_.population = std::move(population);
   }
 
   void step(int threads) override {
@@ -30,6 +55,7 @@ class HierarchyJob final : public Job {
       start(key, threads);
     } else if (stage_ == Stage::kEvidence) {
       weigh(key, threads);
+      if (at_posterior_.size() >= pairs_) end_batch();
     } else {
       advance_chains(key, threads);
       if (iteration_ >= next_look_)
@@ -53,70 +79,86 @@ class HierarchyJob final : public Job {
     record("stored", stored_);
     record("problems", problems_);
     record("solver_error", solver_error_);
-    record("evaluations", evaluations_);
     record("hierarchy", hierarchy_);
     record("chains", chains_);
     record("coordinates", coordinates_);
     record("draws", draws_);
-    record("proposal", proposal_);
-    record("log_weight", log_weight_);
+    record("bridge", bridge_);
+    record("pairs", pairs_);
+    record("at_posterior", at_posterior_);
+    record("at_proposal", at_proposal_);
   }
 
   void report(Record& result) const override {
-    const ImportanceEstimate estimate(log_weight_);
-    result.put("log_evidence", estimate.log_mean);
+    const BridgeEstimate estimate(at_posterior_, at_proposal_, kChains);
+    const ImportanceEstimate check(at_proposal_);
+    double evaluations = 0;
+    for (const HierarchyChain& chain : chains_) evaluations += chain.evaluations;
+    result.put("log_evidence", estimate.log_evidence);
     result.put("se", estimate.se);
-    result.put("systematic", estimate.unseen + solver_error_);
+    result.put("systematic", solver_error_);
     result.put("problems", problems_);
-    result.put("pareto_k", estimate.pareto_k);
-    result.put("pareto_limit", estimate.pareto_limit);
-    result.put("evaluations", evaluations_);
+    result.put("importance", check.log_mean);
+    result.put("importance_se", check.se);
+    result.put("pareto_k", check.pareto_k);
+    result.put("pareto_limit", check.pareto_limit);
+    result.put("iterations", iteration_);
+    result.put("evaluations", evaluations);
     result.put("chains", kChains);
     result.put("population", population_draws().transpose());
     for (int i = 0; i < hierarchy_.size(); ++i) {
-      const Target& target = hierarchy_.subjects[i].target;
       const std::string prefix = "subject." + std::to_string(i + 1) + ".";
-      result.put(prefix + "draws", target.values(draws_[i].score).transpose());
+      result.put(prefix + "draws", hierarchy_.population->values(draws_[i].score).transpose());
       result.put(prefix + "log_likelihood", draws_[i].log_likelihood);
-      result.put(prefix + "refinement", target.refinement);
+      result.put(prefix + "refinement", hierarchy_.subjects[i].target.refinement);
     }
   }
 
  private:
   enum class Stage { kStart, kWarmUp, kSample, kEvidence, kDone };
 
+  int dimension() const { return int(draws_[0].score.rows()); }
+  // Draws of each chain; beyond it, every other is dropped.
+  int most_stored() const { return 2 * std::max(500, int(goals_.ess)); }
+
   // Each chain starts from its own draw of every subject's separate posterior, so the chains
   // begin apart and wider than the population.
   void start(Key key, int threads) {
-    const int d = hierarchy_.dimension();
+    parallel_for(hierarchy_.size(), threads, [&](int i) { start_subject(i, derive(key, i)); });
+    hierarchy_.steps = hierarchy_.population->steps().asDiagonal();
+    const Eigen::Index size = hierarchy_.steps.rows();
+    hierarchy_.attention = Vector::Constant(size, 1 / double(size));
     chains_.resize(kChains);
     for (int c = 0; c < kChains; ++c) {
       Random random(derive(~key, c));
       HierarchyChain& chain = chains_[c];
-      chain.subjects = Points(d, hierarchy_.size());
-      for (int i = 0; i < hierarchy_.size(); ++i) {
-        const Vector score = draws_[i].score.col(random.below(draws_[i].size()));
-        chain.subjects.set(i, hierarchy_.subjects[i].target.evaluate(score, random.key()));
-      }
-      const Matrix values = hierarchy_.subjects[0].target.values(chain.subjects.score);
-      chain.coordinates.resize(2 * d);
-      chain.coordinates.head(d) = chain.subjects.score.rowwise().mean();
-      for (int j = 0; j < d; ++j)
-        chain.coordinates[d + j] = std::log(standard_deviation(values.row(j).transpose()) + 1e-9);
-      chain.tried = chain.accepted = Vector::Zero(2 * d);
+      chain.subjects = Points(dimension(), hierarchy_.size());
+      for (int i = 0; i < hierarchy_.size(); ++i)
+        chain.subjects.set(i, draws_[i][random.below(draws_[i].size())]);
+      chain.coordinates = hierarchy_.population->start(chain.subjects.score);
+      chain.tried = chain.accepted = Vector::Zero(size + 1);
     }
-    parallel_for(hierarchy_.size(), threads, [&](int i) {
-      Random random(derive(key, i));
-      Subject& subject = hierarchy_.subjects[i];
-      subject.surrogate = Surrogate(draws_[i]);
-      Matrix whitened(d, 100 * d);
-      for (Eigen::Index k = 0; k < whitened.cols(); ++k)
-        whitened.col(k) = standard_normal(d, random);
-      subject.moves = Moves(Weighted::equally(whitened, 3 * d), random);
-    });
-    hierarchy_.steps = 0.2 * Matrix::Identity(2 * d, 2 * d);
-    hierarchy_.attention = Vector::Constant(2 * d, 0.5 / d);
     begin(Stage::kWarmUp, kFirstRound);
+  }
+
+  // The draws are scored afresh, since a population may have moved them to where it allows them.
+  void start_subject(int i, Key key) {
+    Random random(key);
+    Subject& subject = hierarchy_.subjects[i];
+    Points& draws = draws_[i];
+    const int d = int(draws.score.rows());
+    Indices possible;
+    for (int k = 0; k < draws.size(); ++k) {
+      draws.set(k, subject.target.evaluate(draws.score.col(k), random.key()));
+      if (std::isfinite(draws.log_likelihood[k])) possible.push_back(k);
+    }
+    if (possible.size() < 2)
+      throw std::runtime_error("A subject's trials are impossible under this population.");
+    draws = draws.pick(possible);
+    subject.surrogate = Surrogate(draws);
+    Matrix whitened(d, 100 * d);
+    for (Eigen::Index k = 0; k < whitened.cols(); ++k) whitened.col(k) = standard_normal(d, random);
+    subject.moves = Moves(Weighted::equally(whitened, 3 * d), random);
   }
 
   void begin(Stage stage, int iterations) {
@@ -124,21 +166,23 @@ class HierarchyJob final : public Job {
     iteration_ = stored_ = learnt_at_ = 0;
     thinning_ = 1;
     next_look_ = iterations;
-    coordinates_.setZero(2 * hierarchy_.dimension(), kChains * kMostStored);
-    draws_.assign(hierarchy_.size(), Points(hierarchy_.dimension(), kChains * kMostStored));
+    const int capacity =
+        kChains * (stage == Stage::kWarmUp ? std::min(iterations, most_stored()) : most_stored());
+    coordinates_.setZero(hierarchy_.steps.rows(), capacity);
+    draws_.assign(hierarchy_.size(), Points(dimension(), capacity));
   }
 
   void advance_chains(Key key, int threads) {
     // Enough work to be worth waking threads for, but never past a point where a draw is stored.
     const int longest = std::max(1, 256 / hierarchy_.size());
     int iterations = std::min(longest, next_look_ - iteration_);
-    if (stored_ == kChains * kMostStored) {
-      std::vector<int> kept = thinned(stored_, kChains, stored_ / 2);
+    if (stored_ == kChains * most_stored()) {
+      Indices kept = thinned(stored_, kChains, stored_ / 2);
       for (int& draw : kept) draw += kChains;
       keep(kept, stored_);
       thinning_ *= 2;
     }
-    iterations = std::min(iterations, kMostStored * thinning_ - iteration_);
+    iterations = std::min(iterations, most_stored() * thinning_ - iteration_);
     parallel_for(kChains, threads, [&](int c) {
       Random random(derive(key, c));
       for (int at = iteration_ + 1; at <= iteration_ + iterations; ++at) {
@@ -151,11 +195,10 @@ class HierarchyJob final : public Job {
     });
     iteration_ += iterations;
     stored_ = iteration_ / thinning_ * kChains;
-    evaluations_ += double(iterations) * kChains * HierarchyChain::kSweeps * hierarchy_.size();
   }
 
   // Moves the chosen draws, which are in rising order, to the front of a store of `capacity`.
-  void keep(std::vector<int> chosen, int capacity) {
+  void keep(Indices chosen, int capacity) {
     stored_ = int(chosen.size());
     chosen.resize(capacity, 0);
     Matrix coordinates(coordinates_.rows(), capacity);
@@ -166,11 +209,11 @@ class HierarchyJob final : public Job {
 
   // Refits every proposal to the stored draws.
   void learn(Key key, int threads) {
-    const int d = hierarchy_.dimension();
-    const std::vector<int> used = thinned(stored_, kChains, std::max(2000, 4 * d * d));
-    std::vector<Population> populations;
+    const int d = dimension();
+    const Indices used = thinned(stored_, kChains, std::max(2000, 4 * d * d));
+    std::vector<std::unique_ptr<const Distribution>> populations;
     populations.reserve(used.size());
-    for (const int k : used) populations.emplace_back(hierarchy_.hyperprior, coordinates_.col(k));
+    for (const int k : used) populations.push_back(hierarchy_.population->at(coordinates_.col(k)));
     parallel_for(hierarchy_.size(), threads, [&](int i) {
       Random random(derive(key, i));
       Subject& subject = hierarchy_.subjects[i];
@@ -178,18 +221,20 @@ class HierarchyJob final : public Job {
       if (draws.size() > 2 * d * d) subject.surrogate = Surrogate(draws);
       Matrix whitened(d, draws.size());
       for (int k = 0; k < draws.size(); ++k) {
-        whitened.col(k) = Frame(subject.surrogate, populations[k]).whiten(draws.score.col(k));
+        const Frame frame(subject.surrogate, populations[k]->precision(),
+                          populations[k]->centre(i));
+        whitened.col(k) = frame.whiten(draws.score.col(k));
       }
       subject.moves = Moves(
           Weighted::equally(whitened, std::min(0.05 * iteration_ * kChains, 0.6 * draws.size())),
           random);
     });
     // Starting from the ideal share keeps a step that was rarely tried as it is.
-    Vector tried = Vector::Constant(2 * d, 4);
+    Vector tried = Vector::Constant(chains_[0].tried.size(), 4);
     Vector accepted = 0.35 * tried;
     for (HierarchyChain& chain : chains_) {
-      tried += std::exchange(chain.tried, Vector::Zero(2 * d));
-      accepted += std::exchange(chain.accepted, Vector::Zero(2 * d));
+      tried += std::exchange(chain.tried, Vector::Zero(tried.size()));
+      accepted += std::exchange(chain.accepted, Vector::Zero(tried.size()));
     }
     hierarchy_.learn_steps(coordinates_.leftCols(stored_), kChains, accepted.cwiseQuotient(tried));
     learnt_at_ = iteration_;
@@ -198,9 +243,11 @@ class HierarchyJob final : public Job {
   void end_warm_up_round(Key key, int threads) {
     keep(spaced(stored_, stored_), stored_);
     learn(key, threads);
-    if (round_ == kWarmUpRounds - 2) check_solver(true, threads);
-    if (++round_ < kWarmUpRounds) return begin(Stage::kWarmUp, kFirstRound << round_);
-    begin(Stage::kSample, int(3 * goals_.ess));
+    if (++round_ >= kFewestWarmUps - 2) check_solver(true, threads);
+    const bool warm = round_ >= kFewestWarmUps && mixed(population_draws(), kWarmRhat, 0);
+    if (warm || round_ == kMostWarmUps)
+      return begin(Stage::kSample, std::max(200, int(goals_.ess)));
+    begin(Stage::kWarmUp, kFirstRound << round_);
   }
 
   // Errors of different subjects may share a sign, so they add.
@@ -208,6 +255,7 @@ class HierarchyJob final : public Job {
     solver_error_ = 0;
     for (int i = 0; i < hierarchy_.size(); ++i) {
       Target& target = hierarchy_.subjects[i].target;
+      if (refine && target.likelihood->noisy()) continue;
       const SolverError error(target, draws_[i], threads);
       solver_error_ += error.size();
       if (!refine) problems_ |= error.problems(goals_.se);
@@ -218,74 +266,89 @@ class HierarchyJob final : public Job {
     }
   }
 
-  // Locations, scales, means and SDs, each for every parameter in turn.
   Matrix population_draws() const {
-    const int d = hierarchy_.dimension();
-    Matrix draws(4 * d, stored_);
-    for (int k = 0; k < stored_; ++k) {
-      for (int j = 0; j < d; ++j) {
-        const Margin margin(hierarchy_.hyperprior.locations[j], coordinates_(j, k),
-                            coordinates_(d + j, k));
-        draws(j, k) = margin.location;
-        draws(d + j, k) = margin.scale;
-        draws(2 * d + j, k) = margin.mean();
-        draws(3 * d + j, k) = margin.sd();
-      }
-    }
+    const Population& population = *hierarchy_.population;
+    Matrix draws(population.describe(coordinates_.col(0)).size(), stored_);
+    for (int k = 0; k < stored_; ++k) draws.col(k) = population.describe(coordinates_.col(k));
     return draws;
   }
 
   bool converged() const {
     const auto settled = [&](const Points& draws) {
-      return Mixing(draws.pick(thinned(stored_, kChains, 1000)).score, kChains).good(1.05, 0);
+      return mixed(draws.pick(thinned(stored_, kChains, 1000)).score, 1.05, 0);
     };
-    return Mixing(population_draws(), kChains).good(1.01, goals_.ess) &&
+    return mixed(population_draws(), 1.01, goals_.ess) &&
            std::all_of(draws_.begin(), draws_.end(), settled);
   }
 
   void look(Key key, int threads) {
-    const int cap = int(10 * goals_.ess) << goals_.rounds;
+    const int cap = int(5 * goals_.ess) << goals_.rounds;
     problems_ = converged() ? 0 : kPoorMixing;
     if (problems_ != 0 && iteration_ < cap) {
-      if (iteration_ >= 2 * learnt_at_) learn(key, threads);
       next_look_ = std::min(cap, iteration_ * 9 / 8);
+      if (iteration_ < 2 * learnt_at_) return;
+      learn(key, threads);
+      // Chains that are still far apart were not warm, and their past would hold R-hat up for long.
+      if (4 * iteration_ <= cap && !mixed(population_draws(), kDriftRhat, 0))
+        begin(Stage::kSample, 2 * iteration_);
       return;
     }
     keep(spaced(stored_, stored_), stored_);
     learn(key, threads);
     check_solver(false, threads);
-    Random random(derive(key, hierarchy_.size()));
-    proposal_ =
-        Mixture(Weighted::equally(coordinates_, std::min(0.5 * stored_, 3 * goals_.ess)), random);
+    bridge_ = Bridge(hierarchy_, coordinates_, std::min(0.5 * stored_, 3 * goals_.ess),
+                     derive(key, hierarchy_.size()), threads);
     stage_ = Stage::kEvidence;
+    round_ = 0;
+    pairs_ = kPilotPairs;
   }
 
-  // The noise of a weight grows with the subjects and falls with the particles, while more subjects
-  // make the population's posterior easier to cover. So the work per subject can stay constant.
+  // The chains go on from the draws that shaped the proposal. A batch that counts spans at least a
+  // quarter as many iterations as they needed to converge, so that it sees their slowest changes.
   void weigh(Key key, int threads) {
-    const int particles = std::max(16, 3 * hierarchy_.size());
-    const int least = std::max(48, 8000 / particles);
-    const int drawn = int(log_weight_.size()) + kChains;
-    log_weight_.conservativeResize(drawn);
-    parallel_for(kChains, threads, [&](int i) {
-      log_weight_[drawn - 1 - i] =
-          hierarchy_log_weight(hierarchy_, proposal_, particles, derive(key, i));
+    const int gap = std::max(2, iteration_ / std::max(pairs_, kFewestPairs));
+    const Eigen::Index first = at_posterior_.size();
+    at_posterior_.conservativeResize(first + kChains);
+    at_proposal_.conservativeResize(first + kChains);
+    parallel_for(kChains, threads, [&](int c) {
+      Random random(derive(key, c));
+      for (int i = 0; i < gap; ++i) chains_[c].iterate(hierarchy_, random);
+      at_posterior_[first + c] = bridge_.weigh_posterior(hierarchy_, chains_[c], random);
+      at_proposal_[first + c] = bridge_.weigh_proposal(hierarchy_, chains_[c], random);
     });
-    evaluations_ += double(kChains) * particles * hierarchy_.size();
-    if (drawn < least) return;
-    const ImportanceEstimate estimate(log_weight_);
+  }
+
+  // A batch's size is fixed beforehand, since stopping at the first small error would favour the
+  // runs that have missed their large weights. One that falls short only sizes the next.
+  void end_batch() {
+    const BridgeEstimate estimate(at_posterior_, at_proposal_, kChains);
     const bool precise = estimate.se <= goals_.se;
-    const bool settled = precise && estimate.light_tailed();
-    if (!settled && drawn < least << (goals_.rounds - 1)) return;
-    problems_ |= (precise ? 0 : kImprecise) | (estimate.light_tailed() ? 0 : kHeavyTails);
-    stage_ = Stage::kDone;
+    if (round_ > 0 && (precise || round_ == goals_.rounds)) {
+      problems_ |= (precise ? 0 : kImprecise) | (confirmed(estimate) ? 0 : kUnconfirmed);
+      stage_ = Stage::kDone;
+      return;
+    }
+    const double wanted = pairs_ * std::pow(estimate.se / (kAim * goals_.se), 2);
+    const double most = 8.0 * kFewestPairs * (1 << round_++);
+    pairs_ = int(wanted < most ? std::max(wanted, double(kFewestPairs)) : most);
+    at_posterior_.resize(0);
+    at_proposal_.resize(0);
+  }
+
+  // Importance sampling uses no draw of the chains, so it shows what they have missed. With heavy
+  // tails it falls short of the evidence, and then only an excess counts.
+  bool confirmed(const BridgeEstimate& estimate) const {
+    const ImportanceEstimate check(at_proposal_);
+    const double excess = check.log_mean - estimate.log_evidence;
+    const bool two_sided = check.light_tailed() && check.se < 0.2;
+    return (two_sided ? std::abs(excess) : excess) < 0.2 + 4 * std::hypot(check.se, estimate.se);
   }
 
   Goals goals_;
   Key key_;
   Stage stage_ = Stage::kStart;
   std::uint64_t steps_ = 0;
-  int round_ = 0;
+  int round_ = 0;  // of warm-up, and then of the evidence
   int iteration_ = 0;
   int next_look_ = 0;
   int learnt_at_ = 0;
@@ -293,21 +356,21 @@ class HierarchyJob final : public Job {
   int stored_ = 0;  // columns of coordinates_ and draws_ in use; column k is from chain k % kChains
   int problems_ = 0;
   double solver_error_ = 0;
-  double evaluations_ = 0;
   Hierarchy hierarchy_;
   std::vector<HierarchyChain> chains_;
   Matrix coordinates_;
   std::vector<Points> draws_;  // of each subject; at first, from the separate fits
-  Mixture proposal_;           // for the population's coordinates
-  Vector log_weight_;
+  Bridge bridge_;
+  int pairs_ = 0;                      // in the current batch
+  Vector at_posterior_, at_proposal_;  // its log weights
 };
 
 }  // namespace
 
-std::shared_ptr<Job> hierarchy_job(std::vector<Target> subjects, std::vector<Points> starts,
-                                   std::vector<Prior> scale_priors, const Goals& goals, Key key) {
-  return std::make_shared<HierarchyJob>(std::move(subjects), std::move(starts),
-                                        std::move(scale_priors), goals, key);
+std::shared_ptr<Job> hierarchy_job(std::shared_ptr<const Population> population,
+                                   const std::vector<Member>& members, const Goals& goals,
+                                   Key key) {
+  return std::make_shared<HierarchyJob>(std::move(population), members, goals, key);
 }
 
 }  // namespace tiderace

@@ -1,86 +1,84 @@
-// The population of a hierarchical model: an independent truncated normal for each parameter.
+// How subjects vary. A population owns its coordinates, their prior and the updates that need no
+// likelihood; the chains and the evidence know it only through this interface.
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <vector>
 
+#include "core/hierarchy/frame.h"
 #include "core/sampling/target.h"
 
 namespace tiderace {
 
-// The priors of a population. Its coordinates are the locations' normal scores under the subjects'
-// priors, then the logs of the scales.
-struct Hyperprior {
-  std::vector<Prior> locations;  // their ranges also truncate the population
-  std::vector<Prior> scales;
+using Indices = std::vector<int>;
 
-  int dimension() const { return int(locations.size()); }
-  double log_density(int parameter, double score, double log_scale) const;
-  double log_density(const Vector& coordinates) const;
-};
+// The distribution of each subject's scores, at one value of a population's coordinates.
+class Distribution {
+ public:
+  virtual ~Distribution() = default;
 
-// One parameter's distribution over subjects.
-struct Margin {
-  double location, scale;
-  double lower, upper;  // the truncation points, standardised
-  double mass;          // between them
+  virtual double log_density(int subject, const Vector& score) const = 0;
 
-  Margin(const Prior& prior, double score, double log_scale);
-
-  // Of n values with this sum of squared distances from the location.
-  double log_density(double squares, int n) const;
-  double quantile(double normal_score) const;
-  double mean() const;
-  double sd() const;
+  // A normal approximation. Only efficiency rests on it.
+  virtual const Matrix& precision() const = 0;
+  virtual Vector centre(int subject) const = 0;
 };
 
 class Population {
  public:
-  Population(const Hyperprior& hyperprior, const Vector& coordinates);
+  virtual ~Population() = default;
 
-  // The density of a subject's normal scores.
-  double log_density(const Vector& score) const;
+  // A subject's likelihood over scores, which are unbounded and on the population's own scale.
+  virtual Target target(std::shared_ptr<const Likelihood> likelihood) const = 0;
+  // Between scores and the likelihood's parameters, for points in columns. Parameters that no
+  // subject can have get the scores of the nearest that one can.
+  virtual Matrix values(const Matrix& scores) const = 0;
+  virtual Matrix scores(const Matrix& values) const = 0;
 
-  // A normal approximation to that density, one value per parameter.
-  const Vector& centre() const { return centre_; }
-  const Vector& precision() const { return precision_; }
+  // Coordinates that suit these subjects' scores, which are in columns.
+  virtual Vector start(const Matrix& scores) const = 0;
+  // A first guess at how far each coordinate can move.
+  virtual Vector steps() const = 0;
+  // Normalised. Where it is minus infinity, at() must not be called.
+  virtual double log_prior(const Vector& coordinates) const = 0;
+  virtual std::unique_ptr<const Distribution> at(const Vector& coordinates) const = 0;
+  // Leaves the posterior of the coordinates given the subjects' scores invariant.
+  virtual void update(Vector& coordinates, const Matrix& scores, Random& random) const = 0;
+  // What is reported, and must converge.
+  virtual Vector describe(const Vector& coordinates) const = 0;
 
- private:
-  const std::vector<Prior>* priors_;
-  std::vector<Margin> margins_;
-  Vector centre_, precision_;
-};
+  // Groups of coordinates that may be absent, which they are when exactly zero. log_prior() then
+  // holds the probability of that in place of their density.
+  virtual std::vector<Indices> switches() const { return {}; }
 
-// A quadratic approximation to one subject's log-likelihood over normal scores.
-struct Surrogate {
-  Matrix curvature;  // positive semi-definite
-  Vector slope;      // at zero
+  // Whether propose() is on offer.
+  virtual bool guided() const { return false; }
+  // Moves the coordinates toward what the subjects' frames say of them, by a `reach` from 0 to 1;
+  // or, if `toggled` is not negative, turns that switch. Returns the log of the reverse proposal's
+  // density over this one's.
+  virtual double propose(Vector& /*coordinates*/, const std::vector<Frame>& /*frames*/,
+                         double /*reach*/, int /*toggled*/, Random& /*random*/) const {
+    return 0;
+  }
 
-  Surrogate() = default;
-  explicit Surrogate(const Points& draws);
-
-  void fields(Record& record) {
-    record("curvature", curvature);
-    record("slope", slope);
+  // How often reshape() is worth trying in an iteration.
+  virtual int reshapes() const { return 0; }
+  // Proposes coordinates and scores together, or declines. Returns the log of the Metropolis ratio
+  // but for the subjects' likelihoods.
+  virtual std::optional<double> reshape(Vector& /*coordinates*/, Matrix& /*scores*/,
+                                        const Surrogates& /*surrogates*/,
+                                        Random& /*random*/) const {
+    return std::nullopt;
   }
 };
 
-// The normal that a surrogate and a population give for a subject. Whitened by it, a subject's
-// posterior hardly depends on the population: it is centred where the data are strong and
-// non-centred where they are weak, which removes the funnel. Only efficiency rests on the
-// approximation.
-class Frame {
- public:
-  Frame() = default;
-  Frame(const Surrogate& surrogate, const Population& population);
+inline bool is_on(const Indices& group, const Vector& coordinates) {
+  return coordinates[group[0]] != 0;
+}
 
-  Vector whiten(const Vector& score) const;
-  Vector score(const Vector& whitened) const;
-  double log_volume() const { return log_volume_; }  // of scores per unit of whitened space
-
- private:
-  Vector centre_;
-  Matrix root_;  // of the precision
-  double log_volume_ = 0;
-};
+// An independent normal for each parameter, truncated to the range of its location's prior.
+std::shared_ptr<const Population> truncated_population(std::vector<Prior> locations,
+                                                       std::vector<Prior> scales);
 
 }  // namespace tiderace

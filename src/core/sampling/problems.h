@@ -14,6 +14,7 @@ enum Problem {
   kSimulationBias = 64,  // of a simulated one
   kCoarseLadder = 128,   // TIDE's trapezoid rule is biased
   kSlowIntegral = 256,   // TIDE's integral mixes poorly
+  kUnconfirmed = 512,    // importance sampling disagrees with a hierarchy's bridge
 };
 
 }  // namespace tiderace

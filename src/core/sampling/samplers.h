@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <vector>
 
 #include "core/job.h"
 #include "core/sampling/problems.h"
@@ -24,10 +23,5 @@ struct Goals {
 std::shared_ptr<Job> tempered_job(Target target, const Goals& goals, Key key);
 
 std::shared_ptr<Job> tide_job(Target target, int chains, int burn_in, int iterations, Key key);
-
-// `starts` holds posterior draws of each subject alone. `scale_priors` are those of the
-// population's scales; its locations have the subjects' priors.
-std::shared_ptr<Job> hierarchy_job(std::vector<Target> subjects, std::vector<Points> starts,
-                                   std::vector<Prior> scale_priors, const Goals& goals, Key key);
 
 }  // namespace tiderace

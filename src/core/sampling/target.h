@@ -79,12 +79,13 @@ struct Points {
 
 struct Target {
   std::shared_ptr<const Likelihood> likelihood;
-  std::vector<Prior> priors;
+  std::vector<Prior> priors;  // none in a normal population, whose scores are the parameters
   int refinement = 0;
 
   int dimension() const { return int(priors.size()); }
 
   Matrix values(const Matrix& scores) const {
+    if (priors.empty()) return scores;
     Matrix result(scores.rows(), scores.cols());
     for (Eigen::Index i = 0; i < scores.size(); ++i)
       result(i) = priors[i % dimension()].value(scores(i));
@@ -107,8 +108,8 @@ struct Target {
   }
 
   Point evaluate(Vector score, Key key) const {
-    // The prior has no mass that a double can hold beyond this score.
-    const bool possible = score.cwiseAbs().maxCoeff() < 37;
+    // A prior has no mass that a double can hold beyond this score.
+    const bool possible = priors.empty() || score.cwiseAbs().maxCoeff() < 37;
     const double value =
         possible ? (*likelihood)(values(score).data(), key, refinement) : -kInfinity;
     return {std::move(score), std::isnan(value) ? -kInfinity : value, key};

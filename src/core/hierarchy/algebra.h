@@ -1,0 +1,19 @@
+// Decompositions that are slow to compile, so that only one file does.
+#pragma once
+
+#include "core/record.h"
+
+namespace tiderace {
+
+// The eigenvectors, in columns, and the rising eigenvalues of a symmetric matrix.
+struct Axes {
+  Matrix vectors;
+  Vector values;
+
+  explicit Axes(const Matrix& symmetric);
+};
+
+// The inverse of root times its transpose, times x. `root` is lower triangular.
+Matrix solve_by_root(const Matrix& root, Matrix x);
+
+}  // namespace tiderace
