@@ -25,9 +25,9 @@
 #' @section Systematic error:
 #' A run's `se_systematic` (see [log_evidence()]) is the sum of those that apply:
 #'
-#' * **Missed mass.** The evidence that the weights' Pareto tail holds beyond the largest weight
-#'   drawn, with its shape two standard errors above the estimate; or the median distance to the
-#'   estimates from earlier proposals, if that is larger.
+#' * **Missed mass.** The largest of these: the evidence that the weights' Pareto tail holds beyond
+#'   the largest weight drawn; twice the Monte Carlo error, if k may be 0.5 or more; and the median
+#'   distance to the estimates from earlier proposals.
 #' * **The solver.** The change in the evidence at the next resolution, from 48 posterior draws.
 #'   The default sampler moves to that resolution if the change matters. A run is unreliable if it
 #'   still matters at the finest, and exceeds `se`.

@@ -97,9 +97,9 @@ from each model in turn, fits them all, and counts the winners. A winner must wi
 \section{Omissions}{
 
 Under a \code{deadline}, the true \code{omit} is drawn from its prior along with the other parameters. If
-you give \code{parameters}, it is 0 unless it is among them. As with real data, the fit frees \code{omit}
-only if some trial has no response; otherwise the table has no row for it. No interval can reach
-a true value of 0, so \code{covered} and \code{rank} are then \code{NA}.
+you give \code{parameters}, or \code{no_go}, it is 0 unless it is among them. As with real data, the fit
+frees \code{omit} only if some trial timed out; otherwise the table has no row for it. No interval can
+reach a true value of 0, so \code{covered} and \code{rank} are then \code{NA}.
 }
 
 \examples{

@@ -56,8 +56,9 @@ size under 100, or if the trapezoid rule or the likelihood is off by more than 1
 
 A run's \code{se_systematic} (see \code{\link[=log_evidence]{log_evidence()}}) is the sum of those that apply:
 \itemize{
-\item \strong{Missed mass.} The evidence that the weights' Pareto tail holds beyond the largest weight
-drawn, or the median distance to the estimates from earlier proposals if that is larger.
+\item \strong{Missed mass.} The largest of these: the evidence that the weights' Pareto tail holds beyond
+the largest weight drawn; twice the Monte Carlo error, if k may be 0.5 or more; and the median
+distance to the estimates from earlier proposals.
 \item \strong{The solver.} The change in the evidence at the next resolution, from 48 posterior draws.
 The default sampler moves to that resolution if the change matters. A run is unreliable if it
 still matters at the finest, and exceeds \code{se}.

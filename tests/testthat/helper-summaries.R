@@ -169,7 +169,8 @@ ddm_values <- c(a = 0.06, ter = 0.3, v = 0.15, z = 0.5, omit = 0.05)
 
 # A simple DDM of two subjects at its true values: with timeouts, as go/no-go, or as a free choice.
 recorded_fit <- function(kind, n = 100) {
-  model <- model_ddm(variant = "simple", fixed = c(lapse = 0), name = "ddm")
+  priors <- list(omit = prior_beta(1, 20))
+  model <- model_ddm(variant = "simple", fixed = c(lapse = 0), priors = priors, name = "ddm")
   design <- data.frame(stimulus = c("go", "stop"))
   no_go <- if (kind == "go_no_go") "stop"
   sets <- rbind(ddm_values, ddm_values)

@@ -121,11 +121,9 @@ test_that("the unseen part of a Pareto tail covers what its weights fall short b
     weight <- (seq_len(n) / n)^-k
     estimate <- cpp_importance(log(weight))
     beyond <- integrate(function(u) u^-k - max(weight), 0, 1 / n)$value
-    # It is an upper limit: k is raised by two standard errors, which are under 0.2 here.
-    odds <- function(k) k / (1 - k)
-    ratio <- estimate$unseen / log1p(beyond / mean(weight))
-    expect_gt(ratio, 1)
-    expect_lt(ratio, odds(min(k + 0.2, 0.7)) / odds(k))
+    # The fitted k is within 0.05 of the true one, which moves k / (1 - k) by up to a quarter.
+    expected <- max(log1p(beyond / mean(weight)), if (k >= 0.5) 2 * estimate$se)
+    expect_lt(abs(log(estimate$unseen / expected)), log(1.25))
   }
   expect_equal(cpp_importance(log(ppoints(n)))$unseen, 0)
 })

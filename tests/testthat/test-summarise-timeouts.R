@@ -63,7 +63,7 @@ test_that("every other summary states the share, in print and in its plot", {
     expect_match(format(table, width = 120), words, fixed = TRUE, all = FALSE)
     expect_match(drawn_text(autoplot(table)), words, fixed = TRUE, all = FALSE)
   }
-  fit$jobs$result[[1]]$problems <- 1
+  fit$jobs$result[[1]]$problems <- 4 # poor mixing, which puts the draws in doubt
   expect_match(tbl_sum(summarise_caf(fit, nsim = 2, threads = 1)), "unreliable", all = FALSE)
   text <- drawn_text(autoplot(summarise_cdf(go_no_go_trials())))
   expect_match(text, "Withheld on stop, overall: 60.0% observed", all = FALSE)

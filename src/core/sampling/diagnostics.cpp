@@ -166,12 +166,13 @@ ImportanceEstimate::ImportanceEstimate(const Vector& log_weight)
   const int tail = int(std::ceil(std::min(0.2 * n, 3 * std::sqrt(n))));
   const Eigen::Map<const Vector> heaviest(&sorted[sorted.size() - tail - 1], tail + 1);
   pareto_k = pareto_shape(heaviest.tail(tail).array() - heaviest[0]);
-  // One draw in n exceeds the largest, on average by k / (1 - k) times its size. A sample that has
-  // met too little of a tail also underrates k, so k is taken two standard errors above its
-  // estimate.
-  const double highest = pareto_k + 2 * (1 + pareto_k) / std::sqrt(tail);
-  const double shape = highest > 0 ? std::min(highest, kMostParetoShape) : 0;
+  // One draw in n exceeds the largest, on average by k / (1 - k) times its size.
+  const double shape = pareto_k > 0 ? std::min(pareto_k, kMostParetoShape) : 0;
   unseen = std::log1p(heaviest[tail] * shape / (1 - shape));
+  // From k = 1/2 the weights have no variance, and most estimates fall short alike: by about twice
+  // their `se`, on the hardest posterior that scripts/check-evidence.R tries.
+  const double highest_k = pareto_k + 2 * (1 + pareto_k) / std::sqrt(tail);
+  if (highest_k >= 0.5) unseen = std::max(unseen, 2 * se);
 }
 
 }  // namespace tiderace
