@@ -99,7 +99,7 @@ format_1_terms <- function(formula) {
   if (old) lapply(formula$terms, `[`, c("factors", "crossed")) else formula
 }
 
-# Where the defaults now have a t, they had the same normal, or for a race's `ter` the published one.
+# Where the defaults now have a t, they had the same normal; a race's `ter` had the published one.
 format_1_priors <- function(settings, model) {
   lapply(settings, function(x) {
     if (!is.list(x) || x$family != "t") {

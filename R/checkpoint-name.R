@@ -85,7 +85,7 @@ sorted_columns <- function(columns) {
   as.list(vctrs::vec_slice(x, do.call(order, c(unname(x), method = "radix"))))
 }
 
-# Serialisation format 2 has one layout for any vector, and its first 14 bytes name the version of R.
+# Serialisation format 2 has one layout for any vector, and its first 14 bytes name R's version.
 stable_hash <- function(x) cli::hash_raw_md5(serialize(x, NULL, version = 2)[-(1:14)])
 
 # Plain data that changes whenever the kernel's own code does.

@@ -143,8 +143,8 @@ test_correlations <- function(population, members, pairs, refit) {
   )
 }
 
-# For each draw and correlated score, a draw of its term's b given the covariance; see
-# src/core/hierarchy/covariance.h.
+# For each draw and correlated score, a draw of its term's b given the covariance, as
+# src/core/hierarchy/covariance.h defines it.
 posterior_rates <- function(layout, raw, stream) {
   covariances <- score_covariances(layout, raw)
   size <- nrow(layout$scores)

@@ -8,7 +8,7 @@
 response_coding <- function(model, table, call) {
   observed <- "rt" %in% names(table)
   unscored <- observed && !"correct" %in% names(table)
-  sided <- "stimulus" %in% names(table) && (!observed || "response" %in% names(table)) && !unscored
+  sided <- all(c("stimulus", if (observed) c("response", "correct")) %in% names(table))
   dont_know <- attr(table, "dont_know")
   accumulators <- if (sided || unscored) {
     found <- setdiff(levels(as_levels(table[[if (sided) "stimulus" else "response"]])), dont_know)

@@ -129,7 +129,7 @@ set_terms <- function(rows, population, model, design, ranges) {
   )
   basis <- do.call(cbind, lapply(terms, `[[`, "columns"))
   priors <- unname(design$priors[rows])
-  if (sloped && widths$given && is_centred(priors[[1]]) && length(unique(priors)) == 1) {
+  if (sloped && widths$given && are_alike_and_centred(priors)) {
     priors[] <- list(prior_normal(0, widths$size))
   }
   levels <- if (table$contrast[[1]]) {
@@ -144,7 +144,7 @@ set_terms <- function(rows, population, model, design, ranges) {
       scores[rep(1, length(levels$first)), c("parameter", "effect", "term")],
       prior = priors[levels$first],
       ranges[rows[levels$first], ],
-      testable = whole && table$kind[[1]] != "cell" && is_centred(priors[[1]])
+      testable = all(whole, table$kind[[1]] != "cell", is_centred(priors[[1]]))
     ),
     effect_means(scores[effects, ], widths$size)
   )
@@ -155,6 +155,8 @@ set_terms <- function(rows, population, model, design, ranges) {
     columns = cbind(levels$columns, basis[, effects, drop = FALSE])
   )
 }
+
+are_alike_and_centred <- function(priors) length(unique(priors)) == 1 && is_centred(priors[[1]])
 
 is_centred <- function(prior) {
   prior$family == "normal" && prior$arguments[[1]] == 0 && prior$lower == -Inf && prior$upper == Inf

@@ -67,8 +67,8 @@ usual_step <- function(step) {
   if (min(error) < 5e-4) usual[[which.min(error)]] else signif(step, 4)
 }
 
-# Trials of one `group` on one tick differ only by jitter. They get their mean RT, which leaves their
-# total likelihood as it is to first order, and lets the core score them once.
+# Trials of one `group` on one tick differ only by jitter. They get their mean RT, which leaves
+# their total likelihood as it is to first order, and lets the core score them once.
 without_jitter <- function(rt, recording, group) {
   position <- (rt - recording$lower) / recording$resolution
   rows <- which(is.finite(position))

@@ -4,8 +4,8 @@
 # were trimmed. That costs next to no precision, so the test for an upper cut is eager. The fastest
 # trial says much about the non-decision time, so the test for a lower cut is strict.
 
-# The chance that each test fires on uncut data with an exponential tail. Real tails are heavier, and
-# fire it less.
+# The chance that each test fires on uncut data with an exponential tail. Real tails are heavier,
+# and fire it less.
 cut_levels <- c(
   person = 0.2, # one person's upper end
   declared = 0.02, # the same, inside an upper cut that the user has declared
@@ -175,7 +175,7 @@ announce_cuts <- function(subject, upper, lower, columns) {
         paste(found, collapse = ", and on "),
         "."
       ),
-      i = "That is right whether or not they were. `rt_range = c(0, Inf)` states that they were not."
+      i = "That is right whether or not they were. `rt_range = c(0, Inf)` says they were not."
     ),
     class = "tiderace_cut"
   )

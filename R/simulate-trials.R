@@ -1,8 +1,8 @@
 #' Simulate trials from a model
 #'
 #' By default the simulator corrects for crossings inside a time step, so that it simulates the
-#' continuous model. A trial that has not finished by `max_time` or its `deadline` stays in the table
-#' with `NA` for `rt` and `correct`, and the attribute `"unfinished"` gives their number.
+#' continuous model. A trial that has not finished by `max_time` or its `deadline` stays in the
+#' table with `NA` for `rt` and `correct`, and the attribute `"unfinished"` gives their number.
 #'
 #' @inheritParams log_likelihood
 #' @param parameters A named vector. A matrix or data frame gives one subject a row.

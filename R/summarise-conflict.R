@@ -12,8 +12,8 @@
 #'
 #' @inheritParams summaries
 #' @param by Names of the columns that define cells. The default is `congruency`, if there is such
-#'   a column, and those in a fit's formulas. The stimuli of a go/no-go task are pooled, since the presses to one stimulus are all
-#'   correct or all errors.
+#'   a column, and those in a fit's formulas. The stimuli of a go/no-go task are pooled, since the
+#'   presses to one stimulus are all correct or all errors.
 #' @param bins Number of bins.
 #' @inherit summaries return
 #' @inherit summarise_cdf seealso

@@ -44,8 +44,8 @@
 #'
 #' @param x Trials, a fit, or predictions from [simulate()][simulate.tiderace_fit].
 #' @param by Names of the columns that define cells. The default is `congruency`, if there is such
-#'   a column, and in a go/no-go task `stimulus`. A fit adds the factors in its models' formulas, and
-#'   their covariates while there are at most 12 cells. A continuous column is cut into thirds.
+#'   a column, and in a go/no-go task `stimulus`. A fit adds the factors in its models' formulas,
+#'   and their covariates while there are at most 12 cells. A continuous column is cut into thirds.
 #'   `character()` pools all trials.
 #' @param average Average over subjects?
 #' @param level Coverage of the central interval of the predictions.

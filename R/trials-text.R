@@ -97,12 +97,17 @@ typed_values <- function(column, dec = NULL) {
     plain <- r_spelling(text, dec)
     gaps <- toupper(setdiff(absent_words, "none"))
     typed <- utils::type.convert(plain, na.strings = gaps, as.is = TRUE)
-    twins <- if (is.numeric(typed) && anyDuplicated(typed)) plain[!is.na(typed)]
     lossy <- is.character(typed) ||
-      all(is.na(typed)) && !all(plain %in% c("", "NA", NA)) ||
-      any(grepl("^(0[0-9]|[0-9]{16,}$)", plain, perl = TRUE)) ||
-      anyDuplicated(as.numeric(unique(sub("[.]0$", "", twins)))) > 0 ||
+      alters_labels(plain, typed) ||
       is.null(dec) && any(may_be_thousands(text, typed))
     if (lossy) sub("^(NA)?$", NA, as_text(text)) else typed
   })
+}
+
+alters_labels <- function(plain, typed) {
+  twins <- if (is.numeric(typed) && anyDuplicated(typed)) plain[!is.na(typed)]
+  all(is.na(typed)) &&
+    !all(plain %in% c("", "NA", NA)) ||
+    any(grepl("^(0[0-9]|[0-9]{16,}$)", plain, perl = TRUE)) ||
+    anyDuplicated(as.numeric(unique(sub("[.]0$", "", twins)))) > 0
 }

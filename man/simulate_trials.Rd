@@ -59,8 +59,8 @@ Trials, as from \code{\link[=as_trials]{as_trials()}}.
 }
 \description{
 By default the simulator corrects for crossings inside a time step, so that it simulates the
-continuous model. A trial that has not finished by \code{max_time} or its \code{deadline} stays in the table
-with \code{NA} for \code{rt} and \code{correct}, and the attribute \code{"unfinished"} gives their number.
+continuous model. A trial that has not finished by \code{max_time} or its \code{deadline} stays in the
+table with \code{NA} for \code{rt} and \code{correct}, and the attribute \code{"unfinished"} gives their number.
 }
 \examples{
 parameters <- c(a = 0.06, ter = 0.3, v_c = 0.4, zeta = 0.02, alpha = 2, tau = 0.05)

@@ -10,8 +10,8 @@ summarise_caf(x, by = NULL, bins = 10, average = TRUE, level = 0.95, ...)
 \item{x}{Trials, a fit, or predictions from \link[=simulate.tiderace_fit]{simulate()}.}
 
 \item{by}{Names of the columns that define cells. The default is \code{congruency}, if there is such
-a column, and those in a fit's formulas. The stimuli of a go/no-go task are pooled, since the presses to one stimulus are all
-correct or all errors.}
+a column, and those in a fit's formulas. The stimuli of a go/no-go task are pooled, since the
+presses to one stimulus are all correct or all errors.}
 
 \item{bins}{Number of bins.}
 

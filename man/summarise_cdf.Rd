@@ -37,8 +37,8 @@ summarise_density(
 \item{x}{Trials, a fit, or predictions from \link[=simulate.tiderace_fit]{simulate()}.}
 
 \item{by}{Names of the columns that define cells. The default is \code{congruency}, if there is such
-a column, and in a go/no-go task \code{stimulus}. A fit adds the factors in its models' formulas, and
-their covariates while there are at most 12 cells. A continuous column is cut into thirds.
+a column, and in a go/no-go task \code{stimulus}. A fit adds the factors in its models' formulas,
+and their covariates while there are at most 12 cells. A continuous column is cut into thirds.
 \code{character()} pools all trials.}
 
 \item{probs}{Probabilities of the quantiles.}

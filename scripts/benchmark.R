@@ -1,6 +1,6 @@
 # Times every feature on simulated data, beside each peer that is installed (dRiftDM, ream, rtdists,
-# EMC2, DMCfun, fddm, flankr). Run it on a quiet Linux machine: about 10 minutes for all parts, which are
-# named at the bottom and can be run singly.
+# EMC2, DMCfun, fddm, flankr). Run it on a quiet Linux machine: about 10 minutes for all parts,
+# which are named at the bottom and can be run singly.
 source("scripts/common.R")
 source("scripts/benchmark-peers.R")
 

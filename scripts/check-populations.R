@@ -176,7 +176,7 @@ simulated_study <- function(subjects = 10, size = 0.15, scale = 0.05) {
   priors <- list(ter = prior_lognormal(-1.2, 0.1), v = prior_normal(0.3, 0.05))
   model <- model_ddm(v ~ cond, variant = "simple", fixed = c(a = 0.07), priors = priors)
   effects <- rnorm(3, 0, size) * (runif(3) < 0.5)
-  covariance <- solve(rWishart(1, 4, diag(1 / rgamma(3, 0.5, scale^-2) / 4))[,, 1])
+  covariance <- solve(drop(rWishart(1, 4, diag(1 / rgamma(3, 0.5, scale^-2) / 4))))
   old <- rep_len(c(FALSE, TRUE), subjects)
   score <- as.vector(scale(seq_len(subjects))) / sqrt(1 - 1 / subjects)
   scores <- matrix(rnorm(3 * subjects), subjects) %*%

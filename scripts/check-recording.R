@@ -26,7 +26,7 @@ study <- function(seed, omit = 0, stimuli = NULL) {
   list(data = data, truth = if (omit > 0) cbind(truth, omit) else truth)
 }
 
-# Each person's deadline leaves them `share` of timeouts, which is known from other trials of theirs.
+# Each person's deadline leaves them `share` of timeouts, as other trials of theirs show.
 with_deadlines <- function(x, share) {
   more <- simulate_trials(ddm, x$truth, 1000, seed = 1)
   limits <- vapply(split(more$rt, more$subject), quantile, share, probs = 1 - share)

@@ -24,6 +24,7 @@ namespace {
 
 std::vector<std::vector<double>> columns(const Rcpp::NumericMatrix& x) {
   std::vector<std::vector<double>> all;
+  all.reserve(x.ncol());
   for (int j = 0; j < x.ncol(); ++j) all.emplace_back(x.column(j).begin(), x.column(j).end());
   return all;
 }

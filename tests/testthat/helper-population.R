@@ -46,7 +46,7 @@ huang_wand <- function(n, correlated, scale = 0.3) {
       return(diag((scale * rt(3, 2))^2))
     }
     a <- 1 / rgamma(3, 0.5, 1 / scale^2)
-    chol2inv(chol(rWishart(1, 4, diag(a / 4))[,, 1]))
+    chol2inv(chol(drop(rWishart(1, 4, diag(a / 4)))))
   })
 }
 
@@ -61,8 +61,8 @@ normal_log_densities <- function(observed, covariances, effects) {
   vapply(
     covariances,
     function(covariance) {
-      shared[own] <- shared[own] + c(normal_basis %*% covariance %*% t(normal_basis))
-      root <- chol(shared)
+      each <- c(normal_basis %*% covariance %*% t(normal_basis))
+      root <- chol(replace(shared, own, shared[own] + each))
       sum(dnorm(backsolve(root, y, transpose = TRUE), log = TRUE) - log(diag(root)))
     },
     0

@@ -9,7 +9,7 @@ printed <- function(fit) gsub(" +", " ", paste(capture.output(print(fit)), colla
 
 # A fit whose posterior is a narrow normal around `values`, so that its faults can be planted.
 posited <- function(trials, values = truth, model = simple_ddm()) {
-  fit_around(model, trials, values, 0.002) # nolint: object_usage_linter.
+  fit_around(model, trials, values, 0.002)
 }
 
 test_that("a fit to the model's own data is adequate, and prints nothing more", {

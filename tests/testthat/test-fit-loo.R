@@ -3,7 +3,7 @@ skip_if_not_installed("loo")
 # Draws around a fixed point stand in for a posterior. RTs on a coarse clock have many ties.
 loo_fit <- function(trials, model = simple_ddm(v ~ congruency)) {
   values <- c(a = 0.07, ter = 0.2, v = 0.4, "v[congruent]" = 0.45, "v[incongruent]" = 0.35)
-  fit_around(model, trials, values, 0.02) # nolint: object_usage_linter.
+  fit_around(model, trials, values, 0.02)
 }
 quiet_loo <- function(...) suppressWarnings(loo::loo(...))
 trials <- flanker_subjects(1:2)[seq(1, 672, 5), ]

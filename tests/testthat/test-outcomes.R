@@ -245,5 +245,5 @@ test_that("hierarchies and loo take timeouts", {
   fit <- fit_hierarchical(model, trials, seed = 1, sampler = sampler_tempered(se = 1, ess = 50))
   estimates <- subset(tidy(fit), parameter == "a" & !is.na(subject))
   expect_lt(max(abs(estimates$mean - sets[, "a"]) / estimates$sd), 3.5)
-  expect_equal(nrow(loo::loo(fit, draws = 200)$pointwise), 800)
+  expect_equal(nrow(suppressWarnings(loo::loo(fit, draws = 200))$pointwise), 800)
 })
