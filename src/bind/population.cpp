@@ -57,9 +57,12 @@ SEXP cpp_normal_population(const Rcpp::List& ranges, const Rcpp::NumericMatrix& 
 // A likelihood over `means`, which `columns` takes to its own parameters on their links.
 SEXP cpp_linked_likelihood(SEXP likelihood, const Rcpp::List& ranges,
                            const Rcpp::NumericMatrix& columns, const Rcpp::List& means) {
+  tiderace::LinkedBasis map;
+  map.links = as_links(ranges);
+  map.basis = as_matrix(columns);
   return to_handle(
       tiderace::linked_likelihood(tiderace::from_handle<const tiderace::Likelihood>(likelihood),
-                                  {as_links(ranges), as_matrix(columns)}, as_links(means)));
+                                  std::move(map), as_links(means)));
 }
 
 // `x` has a column for each of `ranges`.

@@ -148,7 +148,7 @@ double Bridge::log_weight(const Hierarchy& hierarchy, const Vector& coordinates,
   const Frames frames(hierarchy, coordinates);
   for (int i = 0; i < hierarchy.size(); ++i) {
     const Subject& subject = hierarchy.subjects[i];
-    Vector log_weight(int(particles_[i]));
+    Vector log_weight(static_cast<int>(particles_[i]));
     if (own != nullptr) {
       const Point point = (*own)[i];
       log_weight[0] = frames.log_density(i, point) -

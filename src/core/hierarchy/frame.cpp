@@ -82,7 +82,7 @@ Vector Frame::score(const Vector& whitened) const {
   const Bend& bend = surrogate_->bend;
   const auto upper = root_.transpose().triangularView<Eigen::Upper>();
   Vector shifted = whitened + centre_;
-  const Vector plain = upper.solve(shifted);
+  Vector plain = upper.solve(shifted);
   if (bend.straight()) return plain;
   shifted.head(bend.stiff()) += shear(plain.tail(bend.soft()));
   upper.solveInPlace(shifted);
