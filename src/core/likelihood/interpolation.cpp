@@ -86,7 +86,8 @@ class Polynomials {
       merit_ *= (last * (1 / (last.maxCoeff() + 1e-30F))).max(kLeastMerit);
     }
     const int node = index_of_largest(merit_);
-    basis /= float(basis[node]);
+    const float pivot = basis[node];
+    basis /= pivot;
     append(std::move(basis), node, axis);
   }
 
