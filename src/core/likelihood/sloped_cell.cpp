@@ -199,9 +199,11 @@ class SlopedCell::Inquiry {
     if (!sloped_.noisy_ || all.position.cols() == 0) return all;
     all.prepare = [this, least = Eigen::ArrayXf((floor - kNoisyDepth).max(kNoisyFloor))](
                       const std::vector<int>& rows) {
-      return [solve = solver(rows), own = rows_of(least, rows)](int node, Eigen::ArrayXf& out) {
+      std::vector<float> own(rows.size());
+      for (std::size_t i = 0; i < rows.size(); ++i) own[i] = least[rows[i]];
+      return [solve = solver(rows), own](int node, Eigen::ArrayXf& out) {
         solve(node, out);
-        out = out.max(own);
+        for (Eigen::Index i = 0; i < out.size(); ++i) out[i] = std::max(out[i], own[i]);
       };
     };
     return all;
