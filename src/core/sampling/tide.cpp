@@ -118,8 +118,8 @@ class TideJob final : public Job {
     const std::vector<int> kept = spaced(iterations_, kMostChecked);
     Points draws(target_.dimension(), int(kept.size()));
     for (int i = 0; i < draws.size(); ++i) {
-      draws.set(i, {target_.scores(draws_.col(kept[i])), trace_(chains() - 1, kept[i]),
-                    Random(derive(~key_, i)).key()});
+      const Vector score = target_.scores(draws_.col(kept[i]));
+      draws.set(i, {score, trace_(chains() - 1, kept[i]), Random(derive(~key_, i)).key()});
     }
     return draws;
   }

@@ -35,7 +35,8 @@ class StartRows {
     if (spacing_ == 0) return add(std::min(k, count - 1), 1.0F);
     // A quadratic B-spline's shares are positive, and have the same variance wherever x lies.
     const float position = (x - place[0]) / spacing_;
-    const int row = std::clamp(int(position + 0.5F), 1, count - 2);
+    const int nearest = (int(2 * position) + 1) / 2;
+    const int row = std::clamp(nearest, 1, count - 2);
     const float offset = position - float(row);
     add(row - 1, 0.5F * (0.5F - offset) * (0.5F - offset));
     add(row, 0.75F - offset * offset);
