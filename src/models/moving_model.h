@@ -44,7 +44,7 @@ class MovingModel final : public DiffusionModel {
                const Effort& effort, float* log_density, double* mass) const override {
     with_parts(parameters, cell, [&](const MovingDiffusion& moving) {
       if (moving.bound.moves() || moving.leak.rate != 0) {
-        moving_density(moving, observed, effort.refinement, {log_density, mass});
+        moving_density(moving, observed, effort, {log_density, mass});
       } else {
         plain_->density(parameters, cell, observed, effort, log_density, mass);
       }

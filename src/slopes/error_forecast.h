@@ -5,7 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <utility>
 #include <vector>
 
 #include "slopes/polynomials.h"
@@ -86,28 +86,26 @@ class ErrorForecast {
   std::vector<int> culprits(double tolerance, int most) const {
     // A quick way to see that it would, which spares the sorting.
     if (most < count_ && total(sizes_ - most * largest_, 0) > tolerance) return {};
-    std::vector<int> order(count_);
-    std::iota(order.begin(), order.end(), 0);
+    std::vector<std::pair<float, int>> heap(count_);  // minus the index, so that ties go in order
     double sizes = 0, squares = 0;
     int above = 0;
-    for (const int i : order) {
+    for (int i = 0; i < count_; ++i) {
+      heap[i] = {size(i), -i};
       sizes += size(i);
       squares += double(size(i)) * size(i);
       above += int((kAlike + kCaution) * size(i) > tolerance);
     }
     if (above > most) return {};
-    most = std::min(most, count_);
-    std::partial_sort(order.begin(), order.begin() + most, order.end(), [&](int a, int b) {
-      return size(a) > size(b) || (size(a) == size(b) && a < b);
-    });
-    for (int k = 0; k < most; ++k) {
-      const double own = size(order[k]);
+    std::make_heap(heap.begin(), heap.end());
+    std::vector<int> found;
+    while (int(found.size()) < std::min(most, count_)) {
+      std::pop_heap(heap.begin(), heap.end());
+      const double own = heap.back().first;
+      found.push_back(-heap.back().second);
+      heap.pop_back();
       sizes -= own;
       squares -= own * own;
-      if (k + 1 == count_ || total(sizes, squares) <= tolerance) {
-        order.resize(k + 1);
-        return order;
-      }
+      if (heap.empty() || total(sizes, squares) <= tolerance) return found;
     }
     return {};
   }

@@ -36,7 +36,14 @@ test_that("a rough likelihood that would distort the posterior is given up", {
 
 test_that("the solvers' rough solutions leave the evidence of their fine ones", {
   trials <- flanker_subjects(16)
-  for (model in list(model_ssp(variant = "simple"), model_dstp(variant = "simple"))) {
+  trials$practice <- seq_len(nrow(trials))
+  models <- list(
+    model_ssp(variant = "simple"),
+    model_dstp(variant = "simple"),
+    simple_ddm(leak = TRUE),
+    model_ssp(a ~ slope(practice), variant = "simple", fixed = c(sd_0 = 1.8, sd_r = 30))
+  )
+  for (model in models) {
     fits <- lapply(0:1, function(refinement) {
       sampler <- sampler_tempered(ess = 100, effort = 0.25)
       fit_subjects(model, trials, likelihood = lik_exact(refinement), sampler = sampler, seed = 1)

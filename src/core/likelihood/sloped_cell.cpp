@@ -13,6 +13,8 @@ namespace {
 // The second is about a solver's own error, which no interpolation can beat.
 constexpr double kTolerance = 0.03;
 constexpr double kTolerancePerTrial = 3e-5;
+// Forecasts are cautious, so a tolerance this many times wider leaves a few hundredths of a nat.
+constexpr double kRoughLaxity = 6;
 // About the noise of a simulated density, over the root of the number of trials.
 constexpr double kNoisyTolerance = 0.03;
 // The most that one log density errs by where it matters, if solved and if simulated.
@@ -134,8 +136,9 @@ Accuracy SlopedCell::accuracy(const Effort& effort) const {
     return {kNoisyTolerance * std::sqrt(trials_) / fineness, crude_sum_, kNoisyAnswer,
             kNoisyPatience * fineness};
   }
-  return {(kTolerance * std::sqrt(share_) + kTolerancePerTrial * trials_) / fineness, crude_sum_,
-          kExactAnswer, fineness};
+  const double tolerance = kTolerance * std::sqrt(share_) + kTolerancePerTrial * trials_;
+  return {tolerance * (effort.rough ? kRoughLaxity : 1 / fineness), crude_sum_, kExactAnswer,
+          fineness};
 }
 
 // One call of answer(): takes what the model's kernels give, and interpolates the rest.

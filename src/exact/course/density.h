@@ -288,19 +288,9 @@ class CourseSolver {
 
   // The mass may never exceed 1, and must reach it when nothing can have survived.
   void normalise(const TimeGrid& grid) {
-    constexpr double kLeastRoom = 1e-30;  // keeps a log finite
-    constexpr double kRounding = 1e-6;
-    // Tuned. A larger share of the mass is scaled up, and what a smaller one lacks becomes an atom.
-    constexpr double kLeastFound = 0.7;
-    const double room = std::max(kLeastRoom, 1.0 - problem_.atom[0] - problem_.atom[1]);
-    const double mass = passage_mass(grid, passage_, non_decision_, refinement_);
     const int overrun = problem_.overrun().side;
-    if (mass < room + kRounding && overrun < 0) return;
-    if (mass < kLeastFound * room) {  // a burst too brief for the grid
-      passage_.atom[overrun] += float(room - mass);
-      return;
-    }
-    scale_passage(grid, room / mass, passage_);
+    const double lacking = conserve_mass(grid, non_decision_, refinement_, overrun >= 0, passage_);
+    if (lacking > 0) passage_.atom[overrun] += float(lacking);  // a burst too brief for the grid
   }
 
   NonDecision non_decision_;
@@ -319,8 +309,7 @@ class CourseSolver {
 inline void course_density(const Diffusion& diffusion, const Course& course,
                            const Observations& observed, const Effort& effort,
                            const Answers& answers) {
-  const int refinement = effort.rough ? -1 : effort.refinement;
-  CourseSolver(diffusion, course, observed, refinement_for(observed, refinement)).density(answers);
+  CourseSolver(diffusion, course, observed, level_for(observed, effort)).density(answers);
 }
 
 TIDERACE_LANES_END

@@ -16,11 +16,11 @@ TIDERACE_LANES_BEGIN
 // interpolate between, and begin early enough to extrapolate from.
 class MovingSolver {
  public:
-  MovingSolver(const MovingDiffusion& moving, const Observations& observed, int refinement)
+  MovingSolver(const MovingDiffusion& moving, const Observations& observed, int level)
       : non_decision_(moving.diffusion.non_decision),
         observed_(observed),
         shortest_(shortest_decision(non_decision_, observed)),
-        process_(moving, refinement, observed.trials, shortest_),
+        process_(moving, level, observed.trials, shortest_),
         starts_(process_) {
     std::copy_n(starts_.atom, 2, passage_.atom);
   }
@@ -43,7 +43,8 @@ class MovingSolver {
       const bool finer = rough > 1 && grid.size < kMaxNodes;
       const bool earlier = late > 1 && shape.first > kEarliestFirst;
       if (!(finer || earlier) || attempt == kAttempts) {
-        conserve_mass(grid, doubts.mass, emptied, rough > 1);
+        if (rough > 1 || suspect(doubts.mass, emptied))
+          conserve_mass(grid, non_decision_, process_.refinement, emptied, passage_);
         return observe_passage(grid, passage_, non_decision_, observed_, process_.refinement,
                                answers);
       }
@@ -92,8 +93,6 @@ class MovingSolver {
   // Every trial is divided by the mass, so an error of this much costs 300 trials a fifth of a nat.
   static constexpr float kSuspectMass = 6e-4F;
   static constexpr float kEmptied = 12;  // nats, after which 1e-5 of the trials are left at most
-  // A smaller share of the mass is too wrong to be scaled up.
-  static constexpr double kLeastFound = 0.7;
 
   // Nothing nears a bound before the first node, so the legs there are long. But a leak needs the
   // transient's integral all along, which a long leg over a sharp turn would miss. So the grid must
@@ -154,13 +153,10 @@ class MovingSolver {
     return plan.taken > kEmptied || busy.to < outlook.end;
   }
 
-  // The mass may never exceed 1, and must reach it when the strip has been `emptied`. Only a
-  // `doubtful` solution, or one whose `rough` mass looks wrong, is worth a careful integral.
-  void conserve_mass(const TimeGrid& grid, float rough, bool emptied, bool doubtful) {
-    const float room = std::max(1 - passage_.atom[0] - passage_.atom[1], 1e-30F);
-    if (!doubtful && (emptied ? std::abs(rough - room) : rough - room) < kSuspectMass) return;
-    const double mass = passage_mass(grid, passage_, non_decision_, process_.refinement);
-    if (mass > (emptied ? kLeastFound * room : room)) scale_passage(grid, room / mass, passage_);
+  // Only a mass whose quick `sum` looks wrong is worth a careful integral.
+  bool suspect(float sum, bool emptied) const {
+    const double excess = sum - passage_.room();
+    return !((emptied ? std::abs(excess) : excess) < kSuspectMass);
   }
 
   NonDecision non_decision_;
@@ -172,8 +168,8 @@ class MovingSolver {
 };
 
 inline void moving_density(const MovingDiffusion& moving, const Observations& observed,
-                           int refinement, const Answers& answers) {
-  MovingSolver(moving, observed, refinement_for(observed, refinement)).density(answers);
+                           const Effort& effort, const Answers& answers) {
+  MovingSolver(moving, observed, level_for(observed, effort)).density(answers);
 }
 
 TIDERACE_LANES_END

@@ -24,8 +24,9 @@ class MovingProcess {
   // Closer bounds take under 10 ns to reach, so a strip that has closed is left this wide.
   static constexpr float kNarrowest = 1e-4F;
 
-  // Errors add up over `trials`, of which none has a decision time under `shortest`.
-  MovingProcess(const MovingDiffusion& moving, int refinement, int trials, float shortest)
+  // Errors add up over `trials`, of which none has a decision time under `shortest`. The `level` is
+  // that of level_for().
+  MovingProcess(const MovingDiffusion& moving, int level, int trials, float shortest)
       : course(moving.course),
         shape(moving.bound),
         leak(moving.leak),
@@ -33,8 +34,8 @@ class MovingProcess {
         drift_sd(moving.diffusion.drift_sd / kNoise),
         initial(std::max(moving.diffusion.a / kNoise, kNarrowest)),
         starts(moving.diffusion, initial),
-        refinement(refinement),
-        fineness((1 + 0.5F * float(refinement)) *
+        refinement(std::max(level, 0)),
+        fineness((level < 0 ? kRoughFineness : 1 + 0.5F * float(level)) *
                  std::clamp(std::sqrt(float(trials) / kFewTrials), 1.0F, kMostCare)),
         most_points(kMostPoints * fineness * care_for(shortest)),
         varies_(course.varies()) {
@@ -86,6 +87,8 @@ class MovingProcess {
 
  private:
   static constexpr float kMostPoints = 768;
+  // Tuned. With longer legs, the chances of missing the two bounds no longer multiply.
+  static constexpr float kRoughFineness = 0.7F;
   // Up to this many trials, the coarsest steps keep even a poor fit within about a tenth of a nat.
   // More get shorter ones, until they are so many as to earn a level of refinement.
   static constexpr float kFewTrials = 200;

@@ -69,12 +69,21 @@ inline double passage_mass(const TimeGrid& grid, const Passage& passage, const N
   return mass;
 }
 
-// Multiplies that mass by `factor`.
-inline void scale_passage(const TimeGrid& grid, double factor, Passage& passage) {
-  const auto change = float(std::log(factor));
+// Scales that mass to the room that the atoms leave: down if it is too high, and up if the strip
+// has been `emptied`. Returns the mass that is lacking if it is too much to be made up for.
+inline double conserve_mass(const TimeGrid& grid, const NonDecision& time, int refinement,
+                            bool emptied, Passage& passage) {
+  constexpr double kRounding = 1e-6;
+  constexpr double kLeastFound = 0.7;  // of the room. Tuned
+  const double room = passage.room();
+  const double mass = passage_mass(grid, passage, time, refinement);
+  if (!emptied && mass < room + kRounding) return 0;
+  if (!(mass >= kLeastFound * room)) return room - mass;
+  const auto change = float(std::log(room / mass));
   for (float* side : passage.log_density) {
     for (int i = 0; i < grid.size; i += kLanes) store(load(side + i) + change, side + i);
   }
+  return 0;
 }
 
 // The probability of a response time above `from`, however late.
@@ -145,10 +154,12 @@ inline void observe_atoms(const GridShape& shape, Passage& passage, const NonDec
   observe_passage(TimeGrid(shape, kNodeBlock), passage, time, observed, 0, answers);
 }
 
-// Errors add up over trials, so a large cell gets a finer solution.
-inline int refinement_for(const Observations& observed, int refinement) {
+// The refinement of a solution, where -1 is rough. Errors add up over trials, so a large cell gets
+// a finer one.
+inline int level_for(const Observations& observed, const Effort& effort) {
   constexpr int kMany = 2000;  // at 1e-4 a trial, their errors could reach a fifth of a nat
-  return refinement + int(observed.trials > kMany) + int(observed.trials > 10 * kMany);
+  return (effort.rough ? -1 : effort.refinement) + int(observed.trials > kMany) +
+         int(observed.trials > 10 * kMany);
 }
 
 TIDERACE_LANES_END

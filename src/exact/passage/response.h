@@ -29,6 +29,9 @@ struct Passage {
   // the extrapolation to time zero exact in the limit. If negative, starts reach that bound, so
   // the density begins as a power of time.
   float head_start[2] = {0, 0};
+
+  // What the atoms leave for the densities, kept above 0 for the sake of its logarithm.
+  double room() const { return std::max(1.0 - atom[0] - atom[1], 1e-30); }
 };
 
 class ResponseDensity {
