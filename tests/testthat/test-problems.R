@@ -48,6 +48,45 @@ test_that("proposals that give different estimates are a systematic error, and a
   expect_gt(result$systematic, sampler$se)
 })
 
+test_that("early estimates that were too low are forgiven, and those that were too high are not", {
+  # Of seven discarded estimates, the first five were out by `step`.
+  problems <- function(step) {
+    likelihood <- cpp_function_likelihood(target$log_likelihood, 2, FALSE)
+    job <- sampler_job(quick(), likelihood, target$priors, stream_name(1))
+    while (cpp_job_state(job)$adaptations < 3) {
+      cpp_advance(list(job), 0, 1)
+    }
+    state <- cpp_job_state(job)
+    state$discarded <- cbind(target$log_evidence + rep(c(step, 0), c(5, 2)))
+    cpp_restore_job(job, state)
+    names(problems_in(run_to_end(job)$problems))
+  }
+  expect_length(problems(-1), 0)
+  expect_equal(problems(1), "unsettled")
+})
+
+test_that("a major mode that the ladder lost guides the next ladder", {
+  # Prior draws cannot find a mode this narrow, so it is planted among the proposal's seeds.
+  centre <- c(8, -8)
+  narrow <- function(x) 30 + sum(dnorm(x, centre, 0.002, log = TRUE))
+  both <- function(x, ...) max(target$log_likelihood(x), narrow(x))
+  likelihood <- cpp_function_likelihood(both, 2, FALSE)
+  job <- sampler_job(sampler_tempered(ess = 50), likelihood, target$priors, stream_name(1))
+  while (cpp_job_state(job)$ladder.se == 0) {
+    cpp_advance(list(job), 0, 1)
+  }
+  state <- cpp_job_state(job)
+  expect_lt(abs(state$ladder.log_evidence - target$log_evidence), 4 * state$ladder.se)
+  withr::local_seed(1)
+  state$importance.seed_scores[, 1:500] <- rnorm(1000, centre, 0.002) / 10
+  cpp_restore_job(job, state)
+  result <- run_to_end(job)
+  expected <- 30 + sum(dnorm(centre, 0, 10, log = TRUE))
+  expect_equal(result$problems, 0)
+  expect_lt(abs(result$log_evidence - expected), 4 * result$se)
+  expect_lt(abs(result$stepping_stone - expected), 0.2 + 4 * result$stepping_stone_se)
+})
+
 test_that("a solver that never converges is reported, without further rounds", {
   restless <- function(x, noise, refinement) target$log_likelihood(x) + 0.3 * refinement
   run <- function(rounds) {

@@ -16,18 +16,17 @@ struct SubjectSolvers {
   int problems = 0;
 
   // Refines each likelihood that errs too much at its subject's `draws`, and returns whether any
-  // did. A rough one may shift the evidence, since measure() finds that.
+  // did.
   static bool refine(Hierarchy& hierarchy, std::vector<HierarchyChain>& chains,
                      const std::vector<Points>& draws, int threads) {
     bool refined = false;
     for (int i = 0; i < hierarchy.size(); ++i) {
       const Target& target = hierarchy.subjects[i].target;
       if (target.likelihood->noisy() || target.refinement == target.likelihood->finest()) continue;
-      const SolverError own(target, draws[i], threads);
+      const ResolutionCheck check(target, draws[i], threads);
       const bool wanted =
-          own.distorts() || (target.rough() && own.sd > fair_share(hierarchy)) ||
-          (target.rough() ? SolverError::beyond_rough(target, draws[i], threads) : own).matters();
-      if (wanted || (target.rough() && own.none())) step_up(hierarchy, chains, i);
+          check.failed() || (target.rough() && check.step.sd > fair_share(hierarchy));
+      if (wanted || (target.rough() && check.step.none())) step_up(hierarchy, chains, i);
       refined = refined || wanted;
     }
     return refined;

@@ -145,9 +145,9 @@ void Importance::adapt(const Target& target, Key key, int threads) {
     for (const int i : resample(weight, int(kRenewedShare * explorers_.size()), random))
       explorers_.set(random.below(explorers_.size()), pool_[i]);
   }
-  exploring_ = efficiency() < kPoorEfficiency;
-  const auto fit =
-      efficiency() < 2 * kPoorEfficiency ? Proposal::Fit::kThorough : Proposal::Fit::kCareful;
+  const double last = efficiency();
+  exploring_ = last < kPoorEfficiency;
+  const auto fit = last < 2 * kPoorEfficiency ? Proposal::Fit::kThorough : Proposal::Fit::kCareful;
   proposal_ = Proposal(target, {points, worth / worth.sum(), worth.sum()}, fit, key, threads);
   draws_ = Points();
   log_weight_.resize(0);

@@ -43,11 +43,6 @@ SolverError::SolverError(const Vector& change, double information)
           std::sqrt(information);
 }
 
-SolverError SolverError::beyond_rough(const Target& target, const Points& draws, int threads) {
-  const Target usual = target.at(0);
-  return {usual, rescored(usual, draws.pick(spaced(draws.size(), kExactDraws)), threads), threads};
-}
-
 SolverError::SolverError(const Target& target, const Points& draws, int threads)
     : simulated(target.likelihood->noisy()) {
   const int finest = target.likelihood->finest();
@@ -71,6 +66,13 @@ SolverError::SolverError(const Target& target, const Points& draws, int threads)
 int SolverError::problems(double tolerance) const {
   if (simulated) return size() <= std::max(tolerance, kMostSimulationBias) ? 0 : kSimulationBias;
   return matters() && !(size() <= tolerance) ? kSolverError : 0;
+}
+
+ResolutionCheck::ResolutionCheck(const Target& target, const Points& draws, int threads)
+    : step(target, draws, threads), left(step) {
+  if (!target.rough()) return;
+  const Target usual = target.at(0);
+  left = {usual, rescored(usual, draws.pick(spaced(draws.size(), kExactDraws)), threads), threads};
 }
 
 }  // namespace tiderace

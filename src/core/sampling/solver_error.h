@@ -23,9 +23,6 @@ struct SolverError {
   // From the changes at posterior draws, which are worth `information` independent ones.
   SolverError(const Vector& change, double information);
 
-  // For draws of a rough target, the error of the usual resolution that will rescore them.
-  static SolverError beyond_rough(const Target& target, const Points& draws, int threads);
-
   // The part of a result's systematic error.
   double size() const { return std::hypot(mean, noise); }
 
@@ -44,6 +41,17 @@ struct SolverError {
     record("noise", noise);
     record("simulated", simulated);
   }
+};
+
+// Whether an exact target's resolution serves at some posterior draws.
+struct ResolutionCheck {
+  ResolutionCheck(const Target& target, const Points& draws, int threads);
+
+  // A rough target may shift the evidence, since rescoring its final draws measures that.
+  bool failed() const { return step.distorts() || left.matters(); }
+
+  SolverError step;  // to the next resolution
+  SolverError left;  // in the result: the same, but for a rough target that of the usual resolution
 };
 
 }  // namespace tiderace

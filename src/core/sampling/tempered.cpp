@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <utility>
+#include <vector>
 
 #include "core/sampling/importance.h"
 #include "core/sampling/ladder.h"
@@ -17,6 +18,7 @@ constexpr int kAdaptations = 3;            // before the estimate may count
 constexpr int kAttempts = 4;               // further ones, in each round
 constexpr double kAmpleEfficiency = 0.45;  // leaves too little to gain from another adaptation
 constexpr int kGuides = 100;
+constexpr int kRecent = 3;  // discarded estimates
 // Importance sampling cannot overshoot by this many nats, so it has met a mode that the ladder
 // lost.
 constexpr double kDecisiveGap = 8;
@@ -208,17 +210,14 @@ class TemperedJob final : public Job {
     next_look_ = ++adaptations_ < kAdaptations ? batch() : counted_batch();
   }
 
-  // Rechecks posterior draws at a finer resolution, and moves to it if they differ. A rough target
-  // may shift the evidence, since finish() measures that.
+  // Rechecks posterior draws at a finer resolution, and moves to it if they differ.
   bool refine(Key key, int threads) {
     if (target_.likelihood->noisy()) return false;
-    const SolverError error(target_, importance_.draws(), threads);
-    solver_error_ =
-        target_.rough() ? SolverError::beyond_rough(target_, importance_.draws(), threads) : error;
-    const bool wanted =
-        error.distorts() || solver_error_.matters() || solver_error_.size() > 0.5 * goals_.se;
+    const ResolutionCheck check(target_, importance_.draws(), threads);
+    solver_error_ = check.left;
+    const bool wanted = check.failed() || solver_error_.size() > 0.5 * goals_.se;
     if (!wanted || target_.refinement == target_.likelihood->finest()) return false;
-    step_up(error, key, threads);
+    step_up(check.step, key, threads);
     return true;
   }
 
@@ -273,9 +272,16 @@ class TemperedJob final : public Job {
   }
 
   // Weights say nothing of a minor mode that their proposal has missed. The distance to the
-  // estimates from other proposals does.
+  // estimates from other proposals does. A missed mode can only lower an estimate, so a low one
+  // ceases to count once several proposals have followed it.
   double distance_to_discarded(const ImportanceEstimate& estimate) const {
-    return discarded_.size() == 0 ? 0 : median((discarded_.array() - estimate.log_mean).abs());
+    std::vector<double> distances;
+    for (Eigen::Index i = 0; i < discarded_.size(); ++i) {
+      const double excess = discarded_[i] - estimate.log_mean;
+      if (excess > 0 || i + kRecent >= discarded_.size()) distances.push_back(std::abs(excess));
+    }
+    if (distances.empty()) return 0;
+    return median(Vector::Map(distances.data(), Eigen::Index(distances.size())));
   }
 
   Points stored_draws() const {
