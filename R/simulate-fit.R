@@ -81,18 +81,8 @@ simulate.tiderace_model <- function(
     if (!is.null(c(confidence, dont_know))) {
       cli::cli_abort("A joint model takes its ratings and don't-know label from {.arg trials}.")
     }
-    return(simulate_joint_prior(
-      object,
-      nsim,
-      seed,
-      trials,
-      design,
-      n,
-      threads,
-      deadline,
-      no_go,
-      call
-    ))
+    shared <- list(nsim = nsim, n = n, threads = threads, deadline = deadline)
+    return(simulate_joint_prior(object, seed, trials, design, no_go, shared, call))
   }
   if (is.null(trials)) {
     conditions <- with_report(

@@ -32,19 +32,8 @@ simulate_joint <- function(model, parameters, n, design, seed, threads, recorded
   bind_tasks(stats::setNames(tables, names(model$parts)), model$by, call)
 }
 
-# As simulate() of a model.
-simulate_joint_prior <- function(
-  model,
-  nsim,
-  seed,
-  trials,
-  design,
-  n,
-  threads,
-  deadline,
-  no_go,
-  call
-) {
+# As simulate() of a model. The arguments in `shared` are the same for every task.
+simulate_joint_prior <- function(model, seed, trials, design, no_go, shared, call) {
   seed <- resolve_seed(seed, call)
   models <- task_models(model)
   designs <- if (!is.null(design) || is.null(trials)) task_conditions(model, design, call)
@@ -54,17 +43,14 @@ simulate_joint_prior <- function(
   withheld <- task_no_go(no_go, designs, call)
   tables <- lapply(rlang::set_names(names(models)), function(task) {
     part <- replace(models[[task]], "name", model$name)
-    simulate(
+    rlang::inject(simulate(
       part,
-      nsim,
-      task_seed(seed, task),
-      trials[[task]],
-      designs[[task]],
-      n,
-      threads,
-      deadline = deadline,
-      no_go = withheld[[task]]
-    )
+      seed = task_seed(seed, task),
+      trials = trials[[task]],
+      design = designs[[task]],
+      no_go = withheld[[task]],
+      !!!shared
+    ))
   })
   bind_tasks(tables, model$by, call)
 }
