@@ -1,7 +1,7 @@
-# Can the evidence tell models apart, and does it know how sure it is? About 35 CPU minutes.
+# Can the evidence tell models apart, and does it know how sure it is? About 50 CPU minutes.
 source("scripts/common.R")
 
-# Evans and Servant's model recovery: 20 simulated people per model with 200 trials a condition, all
+# Evans and Servant's model recovery: 30 simulated people per model with 200 trials a condition, all
 # at the group means that fit-hierarchies.R saved.
 group_means <- function() {
   means <- read.csv("vignettes/results/hierarchical-means.csv")
@@ -14,7 +14,7 @@ group_means <- function() {
     models,
     truth,
     n = 200,
-    subjects = 20,
+    subjects = 30,
     rt_range = c(0.15, 1.5),
     seed = 1,
     checkpoint = checkpoint
