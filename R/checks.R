@@ -5,6 +5,7 @@ limits <- list(
   cells = 1000,
   parameters = 200,
   fitted = 100,
+  hierarchical = 60,
   threads = 1024
 )
 

@@ -132,7 +132,8 @@ total_evidence <- function(fit) combine_rows(log_evidence(fit), "model", sum_evi
 #' * `stepping_stone` and `stepping_stone_se`, the estimate that checks the evidence; for a
 #'   hierarchical fit that is `importance` and `importance_se`, and heavy tails are then no problem;
 #' * `pareto_k`, of the importance weights, and the `pareto_limit` for their number;
-#' * `refinement`, the solver's final one, and the number of likelihood `evaluations`;
+#' * `refinement`, the solver's final one, and the number of likelihood `evaluations`, which for a
+#'   hierarchy are those of its chains and its bridge;
 #' * any `problem` in words, and `advice` on it;
 #' * `draws_reliable`, which stays `TRUE` if only the evidence failed;
 #' * `adequate`, whether the fit passed the [adequacy] checks (`NA` if they could not run), and

@@ -72,6 +72,9 @@ fit_hierarchical <- function(
 # Adds each model's `populations`, each subject's group as `membership`, and `hierarchies`: a table
 # of model, group and layout.
 plan_hierarchy <- function(plan, population, groups, call = rlang::caller_env()) {
+  for (name in names(plan$models)) {
+    check_fittable(plan$models[[name]], plan$designs[[name]], limits$hierarchical, call)
+  }
   plan$populations <- resolve_populations(population, plan, call)
   plan$membership <- subject_groups(plan, groups, call)
   plan$groups <- groups

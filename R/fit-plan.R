@@ -26,7 +26,7 @@ plan_fit <- function(
   data <- recorded_trials(trials, models, record, call)
   designs <- lapply(models, function(model) {
     design <- bind_design(model, data$trials, call = call)
-    check_fittable(model, design, call)
+    check_fittable(model, design, limits$fitted, call)
     for_each_task(model, design, data$trials, function(model, design, trials) {
       check_identified(model, design, trials, subject_rows(trials), call)
       rehearse_model(model, design, trials, call)
@@ -90,13 +90,14 @@ trials_by_subject <- function(plan, name) {
   vctrs::vec_chop(scored, indices = plan$subjects$loc)
 }
 
-# The samplers' time grows as about the cube of the parameters.
-check_fittable <- function(model, design, call) {
+# The samplers' time grows as about the cube of the parameters, and in a hierarchy faster still.
+check_fittable <- function(model, design, limit, call) {
   count <- length(design$priors)
-  if (count > limits$fitted) {
+  if (count > limit) {
     cli::cli_abort(
       c(
-        "Model {.val {model$name}} has {count} free parameters; the limit is {limits$fitted}.",
+        "Model {.val {model$name}} has {count} free parameters; the limit is {limit} in this kind
+         of fit.",
         i = "Merge levels, or let a parameter follow a property of the items with {.fn slope}."
       ),
       call = call

@@ -30,6 +30,7 @@
 #' | trials per cell of a simulated likelihood | 10 million |
 #' | design cells | 1,000 |
 #' | free parameters per subject, in a fit | 100 |
+#' | the same, in a hierarchical fit | 60 |
 #' | the same, to simulate or to score | 200 |
 #' @keywords internal
 #' @useDynLib tiderace, .registration = TRUE

@@ -1,6 +1,6 @@
 # Times whole fits with the default settings, on one thread. Its rows are kept by version and job,
 # so running it with R_LIBS set to a library that holds tiderace 0.1.0 gives the other side. The
-# parts are named at the bottom; all of them take 0.1.0 an hour, without `limit`.
+# parts are named at the bottom; all of them take 0.1.0 an hour, without `limits`.
 source("scripts/common.R")
 source("scripts/mtr-tables.R")
 
@@ -39,18 +39,31 @@ hierarchy <- function(model) {
 }
 
 # A simple DDM with a drift for each item, and 40 trials of each.
-items <- function(parameters) {
-  model <- model_ddm(v ~ item, variant = "simple")
+item_model <- model_ddm(v ~ item, variant = "simple")
+
+item_trials <- function(parameters, subjects = 1) {
+  set.seed(1)
   design <- data.frame(item = sprintf("i%03d", seq_len(parameters - 2)))
   drifts <- setNames(seq(0.1, 0.4, length.out = nrow(design)), sprintf("v[%s]", design$item))
-  trials <- simulate_trials(model, c(a = 0.06, ter = 0.3, drifts), 40, design, seed = 1)
-  separately(sprintf("%3d parameters", parameters), model, trials)
+  people <- jittered(c(a = 0.06, ter = 0.3, drifts), subjects, if (subjects > 1) 0.15 else 0)
+  simulate_trials(item_model, people, 40, design, seed = 1)
+}
+
+items <- function(parameters) {
+  separately(sprintf("%3d parameters", parameters), item_model, item_trials(parameters))
+}
+
+limits <- function() {
+  items(100)
+  record("hierarchy, 60 parameters, 6 people", function() {
+    fit_hierarchical(item_model, item_trials(60, 6), seed = 1, threads = 1)
+  })
 }
 
 run_parts(
   flanker = flanker,
   parameters = function() lapply(c(7, 22, 52), items),
-  limit = function() items(100),
+  limits = limits,
   mtr = function() separately("MTR, Table S3", models$S3, table_trials("S3")),
   dmc = function() hierarchy(model_dmc()),
   dstp = function() hierarchy(model_dstp())

@@ -166,12 +166,18 @@ ssp <- function(seeds = 20) {
   over_seeds("Simple SSP, Ulrich", fit, seeds)
 }
 
-cavanagh <- function() {
+fit_cavanagh <- function(seed) {
   data <- external_csv("TIDERACE_CAVANAGH")
   data <- data.frame(data[names(data) != "response"], correct = data$response == 1)
   trials <- as_trials(data, subject = "subj_idx")
   model <- model_ddm(v ~ stim, a ~ conf:dbs:slope(theta), variant = "simple")
-  run <- timed(fit_hierarchical(model, trials, seed = 1, threads = 1))
+  fit_hierarchical(model, trials, seed = seed, threads = 1)
+}
+
+cavanagh_seeds <- function(seeds = 20) over_seeds("DDM with slopes, Cavanagh", fit_cavanagh, seeds)
+
+cavanagh <- function() {
+  run <- timed(fit_cavanagh(1))
   save_rows(fit_row("DDM with slopes, Cavanagh", run), "population-fits")
   slopes <- as.data.frame(as_draws_df(run$value))[sprintf("a[+theta,HC,%d]", 0:1)]
   table <- data.frame(dbs = 0:1, slope = colMeans(slopes), p_positive = colMeans(slopes > 0))
@@ -286,6 +292,7 @@ run_parts(
   lba = lba,
   conflict = conflict,
   cavanagh = cavanagh,
+  cavanagh_seeds = cavanagh_seeds,
   effects = effects,
   scaling = scaling,
   ssp = ssp,

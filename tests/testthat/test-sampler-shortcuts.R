@@ -103,6 +103,10 @@ test_that("more parameters than a fit takes are refused at once, and can still b
   values <- c(a = 0.06, ter = 0.3, setNames(rep(0.2, 99), sprintf("v[%s]", items$item)))
   trials <- simulate_trials(model, values, 5, items, seed = 1)
   expect_error(fit_subjects(model, trials), "101 free parameters; the limit is 100")
+  fewer <- trials[trials$item %in% items$item[1:59], ]
+  pair <- rbind(fewer, transform(fewer, subject = 2L))
+  expect_error(fit_hierarchical(model, pair), "61 free parameters; the limit is 60")
+  expect_error(compare_effects(model, pair), "61 free parameters; the limit is 60")
   expect_equal(
     log_likelihood(model, trials, values),
     log_likelihood(simple_ddm(), trials, c(a = 0.06, ter = 0.3, v = 0.2)),
