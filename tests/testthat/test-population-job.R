@@ -57,3 +57,23 @@ test_that("a hierarchy takes out its subjects' rough shifts, and gives up errors
     )
   }
 })
+
+test_that("a subject's mode that its own fit barely met gets its weight", {
+  # All is symmetric about 0.3, so the first subject's two modes have equal weight.
+  model <- simple_ddm(fixed = c(a = 0.06, ter = 0.28), priors = list(v = prior_normal(0.3, 0.1)))
+  sampler <- sampler_tempered(ess = 100, effort = 0.25)
+  plan <- plan_fit(model, flanker_subjects(1:3), NULL, sampler, 1, 1, NULL)
+  layout <- plan_hierarchy(plan, population_normal(), NULL)$hierarchies$layout[[1]]
+  modes <- list(c(0.2, 0.4), 0.25, 0.35)
+  likelihoods <- lapply(modes, function(centres) {
+    cpp_function_likelihood(function(x, ...) max(dnorm(x, centres, 0.002, TRUE)), 1, FALSE)
+  })
+  starts <- lapply(modes, function(centres) {
+    list(draws = cbind(c(qnorm(ppoints(499), centres[[1]], 0.002), max(centres))), refinement = 0)
+  })
+  job <- cpp_hierarchy_job(likelihoods, starts, population_core(layout), sampler, "stream")
+  result <- run_to_end(job)
+  upper <- 1 * (result$subject.1.draws > 0.3)
+  expect_equal(result$problems, 0)
+  expect_lt(abs(mean(upper) - 0.5), 4 * 0.5 / sqrt(cpp_mixing(upper, 4)$ess))
+})

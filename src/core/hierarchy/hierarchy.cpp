@@ -145,6 +145,22 @@ void HierarchyChain::iterate(const Hierarchy& hierarchy, Random& random) {
   for (int i = glides; i < kCarries; ++i) walk(hierarchy, whitened, random);
 }
 
+void HierarchyChain::hop(const Hierarchy& hierarchy, Random& random) {
+  const std::unique_ptr<const Distribution> population = hierarchy.population->at(coordinates);
+  for (int i = 0; i < hierarchy.size(); ++i) {
+    const Subject& subject = hierarchy.subjects[i];
+    if (subject.hops.cols() == 0) continue;
+    const auto height = [&](const Point& point) {
+      return point.log_likelihood + population->log_density(i, point.score);
+    };
+    const double sign = random.uniform() < 0.5 ? -1 : 1;
+    const Vector step = sign * subject.hops.col(random.below(int(subject.hops.cols())));
+    const Point offered = subject.target.evaluate(subjects.score.col(i) + step, random.key());
+    ++evaluations;
+    if (random.accept(height(offered) - height(subjects[i]))) subjects.set(i, offered);
+  }
+}
+
 double HierarchyChain::evaluate(const Hierarchy& hierarchy, Points& moved) {
   double total = 0;
   for (int i = 0; i < hierarchy.size() && std::isfinite(total); ++i, ++evaluations) {

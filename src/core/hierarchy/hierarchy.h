@@ -71,6 +71,9 @@ struct HierarchyChain {
   // population carrying the subjects with it.
   void iterate(const Hierarchy& hierarchy, Random& random);
 
+  // Offers each subject one of its hops, forward or back.
+  void hop(const Hierarchy& hierarchy, Random& random);
+
   // The sum of the squared errors that the surrogates make when the subjects are carried to
   // `proposal`.
   double squared_error(const Hierarchy& hierarchy, const Vector& proposal) const;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/hierarchy/approach.h"
+#include "core/hierarchy/hops.h"
 #include "core/hierarchy/subject_solvers.h"
 #include "core/hierarchy/weighing.h"
 #include "core/parallel.h"
@@ -46,10 +47,11 @@ class HierarchyJob final : public Job {
                const Goals& goals, Key key)
       : goals_(goals), key_(key) {
     for (const Member& member : members) {
-      hierarchy_.subjects.push_back({population->target(member.likelihood), {}, {}, 0});
+      const Matrix scores = population->scores(member.draws);
+      hierarchy_.subjects.push_back(
+          {population->target(member.likelihood), {}, {}, 0, find_hops(scores)});
       hierarchy_.subjects.back().target.refinement =
           member.refinement > 0 ? member.refinement : member.likelihood->roughest();
-      const Matrix scores = population->scores(member.draws);
       Points draws(scores.rows(), int(scores.cols()));
       draws.score = scores;
       draws_.push_back(draws.pick(spaced(draws.size(), kStartingDraws)));
@@ -174,6 +176,7 @@ class HierarchyJob final : public Job {
     parallel_for(kChains, threads, [&](int c) {
       Random random(derive(key, c));
       for (int at = iteration_ + 1; at <= iteration_ + iterations; ++at) {
+        if (stage_ == Stage::kWarmUp) chains_[c].hop(hierarchy_, random);
         chains_[c].iterate(hierarchy_, random);
         if (at % thinning_ == 0) store(c, (at / thinning_ - 1) * kChains + c);
       }

@@ -16,6 +16,7 @@ struct Subject {
   Surrogate surrogate;
   Moves moves;            // in the subject's whitened coordinates
   double efficiency = 0;  // of its independent proposals, as an effective sample size per draw
+  Matrix hops;            // see find_hops(); not saved, as they follow from the job's request
 
   // With proposals that take this surrogate at its word.
   void start(Surrogate first, Random& random);
