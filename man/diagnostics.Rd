@@ -16,7 +16,8 @@ checks. It also has:
 \item \code{stepping_stone} and \code{stepping_stone_se}, the estimate that checks the evidence; for a
 hierarchical fit that is \code{importance} and \code{importance_se}, and heavy tails are then no problem;
 \item \code{pareto_k}, of the importance weights, and the \code{pareto_limit} for their number;
-\item \code{refinement}, the solver's final one, and the number of likelihood \code{evaluations};
+\item \code{refinement}, the solver's final one, and the number of likelihood \code{evaluations}, which for a
+hierarchy are those of its chains and its bridge;
 \item any \code{problem} in words, and \code{advice} on it;
 \item \code{draws_reliable}, which stays \code{TRUE} if only the evidence failed;
 \item \code{adequate}, whether the fit passed the \link{adequacy} checks (\code{NA} if they could not run), and

@@ -42,6 +42,7 @@ A larger request is refused before any memory is taken.\tabular{ll}{
    trials per cell of a simulated likelihood \tab 10 million \cr
    design cells \tab 1,000 \cr
    free parameters per subject, in a fit \tab 100 \cr
+   the same, in a hierarchical fit \tab 60 \cr
    the same, to simulate or to score \tab 200 \cr
 }
 }
