@@ -22,6 +22,7 @@ class Record {
   explicit Record(Entries saved) : entries_(std::move(saved)), loading_(true) {}
 
   const Entries& entries() const { return entries_; }
+  bool loading() const { return loading_; }
 
   void put(const std::string& name, Matrix value) { entries_[prefix_ + name] = std::move(value); }
   void put(const std::string& name, double value) { put(name, Matrix::Constant(1, 1, value)); }

@@ -97,6 +97,18 @@ test_that("a thin, curved ridge gives the right evidence and the right spread al
   expect_lt(abs(sd(result$draws[, 1]) / spread - 1), 4 / sqrt(2 * 400))
 })
 
+test_that("a ridge too thin for single precision gives the right evidence", {
+  thin <- 1e-5
+  result <- run_on_function(
+    function(x, ...) dnorm(sum(x), 3, thin, log = TRUE),
+    rep(list(prior_normal(0, 1)), 3),
+    sampler_tempered()
+  )
+  expect_equal(result$problems, 0)
+  expect_lt(abs(result$log_evidence - dnorm(3, 0, sqrt(3 + thin^2), log = TRUE)), 3.5 * result$se)
+  expect_lt(abs(sd(rowSums(result$draws)) / thin - 1), 4 / sqrt(2 * 400))
+})
+
 test_that("more parameters than a fit takes are refused at once, and can still be scored", {
   model <- simple_ddm(v ~ item)
   items <- data.frame(item = sprintf("i%02d", 1:99))

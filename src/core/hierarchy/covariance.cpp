@@ -4,7 +4,7 @@
 #include <map>
 #include <utility>
 
-#include "core/sampling/mixture.h"
+#include "core/sampling/cloud.h"
 
 namespace tiderace {
 namespace {

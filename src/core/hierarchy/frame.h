@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/sampling/bend.h"
-#include "core/sampling/mixture.h"
+#include "core/sampling/cloud.h"
 #include "core/sampling/target.h"
 
 namespace tiderace {

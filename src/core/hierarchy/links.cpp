@@ -6,7 +6,7 @@
 
 #include "core/likelihood/mapped_likelihood.h"
 #include "core/sampling/algebra.h"
-#include "core/sampling/mixture.h"
+#include "core/sampling/cloud.h"
 
 namespace tiderace {
 namespace {

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "core/sampling/algebra.h"
-#include "core/sampling/mixture.h"
+#include "core/sampling/cloud.h"
 
 namespace tiderace {
 namespace {

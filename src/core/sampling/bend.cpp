@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "core/sampling/algebra.h"
-#include "core/sampling/mixture.h"
+#include "core/sampling/cloud.h"
 
 namespace tiderace {
 namespace {
@@ -15,15 +15,19 @@ constexpr double kFarthest = 4;      // SDs; beyond the draws, a polynomial says
 constexpr double kDrawsPerTerm = 4;  // independent ones
 constexpr double kLeastGain = 0.1;   // in the log of the stiff coordinates' volume
 
-Eigen::Index term_count(Eigen::Index soft) {
+constexpr Eigen::Index term_count(Eigen::Index soft) {
   const Eigen::Index cubic = std::min(soft, kCubic);
   return (soft + 1) * (soft + 2) / 2 + cubic * (cubic + 1) * (cubic + 2) / 6;
 }
 
+// Off the heap, since every move of a chain needs them.
+using Soft = Eigen::Matrix<double, Eigen::Dynamic, 1, 0, kMostSoft>;
+using Terms = Eigen::Matrix<double, Eigen::Dynamic, 1, 0, term_count(kMostSoft)>;
+
 // The constant and the linear terms come first.
-Vector terms(const Vector& standardised) {
+Terms terms(const Soft& standardised) {
   const Eigen::Index n = standardised.size();
-  Vector result(term_count(n));
+  Terms result(term_count(n));
   result[0] = 1;
   auto t = result.segment(1, n);
   t = standardised.cwiseMax(-kFarthest).cwiseMin(kFarthest);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/sampling/mixture.h"
+#include "core/sampling/cloud.h"
 
 namespace tiderace {
 namespace {

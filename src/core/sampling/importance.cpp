@@ -44,7 +44,7 @@ void Importance::extend(const Target& target, Key key, int threads) {
   if (exploring_) explore(target, derive(key, count + kChains), threads);
   const auto log_weight_of = [&](const Point& point) {
     if (std::isinf(point.log_likelihood)) return point.log_likelihood;
-    return point.log_likelihood - proposal_.log_ratios(target, point.score)[0];
+    return point.log_likelihood - proposal_.log_ratio(Located(target, point.score));
   };
   Points offered(target.dimension(), count);
   Vector log_weight(count);
@@ -98,23 +98,21 @@ void Importance::explore(const Target& target, Key key, int threads) {
 }
 
 // Weighting against all proposals together keeps an early, poor one from making wild weights.
-Vector Importance::pool_weights(const Target& target) {
+Vector Importance::pool_weights(const Target& target, int threads) {
   const int known = int(pool_log_ratio_.size());
-  const int fresh = pool_.size() - known;
-  const auto add = [&](const Proposal& proposal, double drawn, int first) {
-    const Vector ratio = proposal.log_ratios(target, pool_.score.rightCols(pool_.size() - first));
-    for (int i = first; i < pool_.size(); ++i) {
-      pool_log_ratio_[i] = log_add(pool_log_ratio_[i], ratio[i - first] + std::log(drawn));
-    }
-  };
-  pool_log_ratio_.conservativeResize(pool_.size());
-  pool_log_ratio_.tail(fresh).setConstant(-kInfinity);
-  for (std::size_t k = 0; k < earlier_.size(); ++k) add(earlier_[k], drawn_[k], known);
+  const std::size_t counted = earlier_.size();  // in the ratios of the known points
   if (size() > 0) {
     earlier_.push_back(proposal_);
     drawn_.push_back(size());
-    add(proposal_, size(), 0);
   }
+  pool_log_ratio_.conservativeResize(pool_.size());
+  parallel_for(pool_.size(), threads, [&](int i) {
+    const Located point(target, pool_.score.col(i));
+    double total = i < known ? pool_log_ratio_[i] : -kInfinity;
+    for (std::size_t k = i < known ? counted : 0; k < earlier_.size(); ++k)
+      total = log_add(total, earlier_[k].log_ratio(point) + std::log(drawn_[k]));
+    pool_log_ratio_[i] = total;
+  });
   Vector weight =
       normalised_weights(flattening(target.dimension()) * pool_.log_likelihood - pool_log_ratio_);
   // What all proposals so far have under-covered counts for more, up to a limit per point.
@@ -138,7 +136,7 @@ void Importance::adapt(const Target& target, Key key, int threads) {
   if (draws_.size() > 0) include(draws_.score, Vector::Constant(draws_.size(), kChainWorth));
   if (explored_.cols() > 0) include(explored_, Vector::Constant(explored_.cols(), kExplorerWorth));
   if (pool_.size() > 0) {
-    const Vector weight = pool_weights(target);
+    const Vector weight = pool_weights(target, threads);
     const double perplexity = std::exp(-(weight.array() * (weight.array() + 1e-300).log()).sum());
     include(pool_.score, weight * perplexity);
     Random random(~key);

@@ -41,7 +41,7 @@ class Importance {
 
  private:
   void explore(const Target& target, Key key, int threads);
-  Vector pool_weights(const Target& target);
+  Vector pool_weights(const Target& target, int threads);
 
   Proposal proposal_;
   Points walkers_;

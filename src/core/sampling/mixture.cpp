@@ -1,8 +1,6 @@
-#include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <stdexcept>
 #include <utility>
 
 #include "core/sampling/denoise.h"
@@ -20,23 +18,31 @@ constexpr double kSureShare = 0.6;
 constexpr double kWideShare = 0.04;
 constexpr float kLeastWeight = 1e-12F;  // products of smaller ones would be slow denormals
 
+// EM takes this many points at a time, whose sums stay in registers.
+constexpr int kBlock = 16;
+using Block = Eigen::Array<float, kBlock, 1>;
+
+// Of whole blocks.
+float dot(const Eigen::Ref<const Eigen::ArrayXf>& x, const Eigen::Ref<const Eigen::ArrayXf>& y) {
+  Block total = Block::Zero();
+  for (Eigen::Index first = 0; first < x.size(); first += kBlock)
+    total += x.segment<kBlock>(first) * y.segment<kBlock>(first);
+  return total.sum();
+}
+
 // Heavy enough to cover skewed tails; a fixed number would waste most draws in high dimensions.
 int degrees_of_freedom(Eigen::Index dimension) { return std::max(8, int(dimension)); }
+
+// The log of a component's density over that at its centre, from squared distances.
+auto log_fall(const Eigen::ArrayXf& distance, Eigen::Index dimension) {
+  const auto df = float(degrees_of_freedom(dimension));
+  return -0.5F * (df + float(dimension)) * (1 + distance * (1 / df)).log();
+}
 
 double chi_square(int degrees, Random& random) {
   double total = degrees % 2 == 1 ? std::pow(random.normal(), 2) : 0;
   for (int i = 0; i < degrees / 2; ++i) total -= 2 * std::log(random.uniform());
   return total;
-}
-
-// Points with next to no weight are skipped.
-Matrix scatter(const Matrix& points, const Vector& centre, const Vector& weight) {
-  const double negligible = 1e-3 * weight.mean();
-  Matrix scaled(points.rows(), (weight.array() > negligible).count());
-  for (Eigen::Index i = 0, n = 0; i < weight.size(); ++i) {
-    if (weight[i] > negligible) scaled.col(n++) = std::sqrt(weight[i]) * (points.col(i) - centre);
-  }
-  return scaled * scaled.transpose();
 }
 
 // log(gamma(twice / 2)). std::lgamma writes a global, so threads may not share it.
@@ -48,47 +54,6 @@ double log_gamma_of_half(int twice) {
 
 }  // namespace
 
-Matrix lower_root(const Matrix& covariance) {
-  Matrix padded = covariance;
-  for (int digits = 12; digits >= 0; digits -= 2) {
-    const Eigen::LLT<Matrix> factor(padded);
-    if (factor.info() == Eigen::Success && padded.allFinite()) return factor.matrixL();
-    padded.diagonal().array() += std::pow(10.0, -digits) * (covariance.diagonal().array() + 1e-8);
-  }
-  throw std::runtime_error("The sampler's draws have no finite covariance.");
-}
-
-Matrix covariance(const Matrix& points) {
-  const Eigen::Index n = points.cols();
-  return scatter(points, points.rowwise().mean(), Vector::Constant(n, 1.0 / double(n)));
-}
-
-Eigen::ArrayXf squared_distances(const Eigen::ArrayXXf& points, Eigen::Index count, int from) {
-  Eigen::ArrayXf total = Eigen::ArrayXf::Zero(count);
-  for (Eigen::Index j = 0; j < points.cols(); ++j) {
-    total += (points.col(j).head(count) - points(from, j)).square();
-  }
-  return total;
-}
-
-std::vector<int> spread_out(const Matrix& points, const Vector& weight, int n, int power,
-                            Random& random) {
-  const Matrix whitened = lower_root(scatter(points, points * weight, weight))
-                              .triangularView<Eigen::Lower>()
-                              .solve(points);
-  const Eigen::ArrayXXf rows = whitened.transpose().cast<float>();
-  Eigen::ArrayXd nearest = Eigen::ArrayXd::Constant(points.cols(), kInfinity);
-  Vector chance = weight;
-  std::vector<int> picked;
-  while (int(picked.size()) < n && chance.sum() > 0) {
-    picked.push_back(resample(chance / chance.sum(), 1, random)[0]);
-    nearest = nearest.min(squared_distances(rows, rows.rows(), picked.back()).cast<double>());
-    chance = weight;
-    for (int i = 0; i < power; ++i) chance.array() *= nearest;
-  }
-  return picked;
-}
-
 Mixture::Component::Component(Vector mean, const Matrix& scale, double weight)
     : centre(std::move(mean)), root(lower_root(scale)), share(weight) {
   const int d = int(centre.size());
@@ -96,30 +61,6 @@ Mixture::Component::Component(Vector mean, const Matrix& scale, double weight)
   inverse_root = root.triangularView<Eigen::Lower>().solve(Matrix::Identity(d, d));
   log_height = std::log(share) + log_gamma_of_half(df + d) - log_gamma_of_half(df) -
                0.5 * d * std::log(df * M_PI) - root.diagonal().array().log().sum();
-}
-
-double Mixture::Component::distance(const Vector& x) const {
-  return (inverse_root * (x - centre)).squaredNorm();
-}
-
-Weighted Weighted::condensed(int size, Random& random) const {
-  if (points.cols() <= size) return *this;
-  const std::vector<int> picked = resample(weight, size, random);
-  Matrix distinct(points.rows(), size);
-  Vector counts = Vector::Zero(size);
-  int n = 0;
-  for (int i = 0; i < size; ++i) {
-    if (i == 0 || picked[i] != picked[i - 1]) distinct.col(n++) = points.col(picked[i]);
-    ++counts[n - 1];
-  }
-  return {distinct.leftCols(n), counts.head(n) / size, std::min(information, 0.75 * size)};
-}
-
-Matrix Weighted::resampled(Random& random) const {
-  const std::vector<int> picked = resample(weight, int(weight.size()), random);
-  Matrix result(points.rows(), points.cols());
-  for (Eigen::Index k = 0; k < result.cols(); ++k) result.col(k) = points.col(picked[k]);
-  return result;
 }
 
 Mixture::Mixture(const Weighted& draws, Random& random, const MixtureStyle& style) {
@@ -150,6 +91,7 @@ Mixture::Mixture(const Weighted& draws, Random& random, const MixtureStyle& styl
     component.log_height += std::log1p(-kWideShare);
   }
   components_.emplace_back(mean, 2.5 * overall, kWideShare);
+  stack();
 }
 
 // EM costs as much as a cheap likelihood, so it runs in single precision with points in rows, where
@@ -158,8 +100,12 @@ Mixture::Mixture(const Weighted& draws, Random& random, const MixtureStyle& styl
 void Mixture::fit(const Weighted& draws, const Vector& mean, const Matrix& root,
                   const std::vector<int>& starts) {
   const Matrix whitened = root.triangularView<Eigen::Lower>().solve(draws.points.colwise() - mean);
-  const Eigen::ArrayXXf points = whitened.transpose().cast<float>();
-  const Eigen::ArrayXf weight = draws.weight.cast<float>().array().max(kLeastWeight);
+  // Weightless points fill the last block.
+  const Eigen::Index size = (whitened.cols() + kBlock - 1) / kBlock * kBlock;
+  Eigen::ArrayXXf points = Eigen::ArrayXXf::Zero(size, whitened.rows());
+  points.topRows(whitened.cols()) = whitened.transpose().cast<float>();
+  Eigen::ArrayXf weight = Eigen::ArrayXf::Zero(size);
+  weight.head(whitened.cols()) = draws.weight.cast<float>().array().max(kLeastWeight);
   for (const int start : starts) {
     components_.emplace_back(whitened.col(start), Matrix::Identity(mean.size(), mean.size()),
                              1.0 / double(starts.size()));
@@ -174,30 +120,33 @@ void Mixture::fit(const Weighted& draws, const Vector& mean, const Matrix& root,
 // Each point's weight, split between the components in columns.
 Eigen::ArrayXXf Mixture::split(const Eigen::ArrayXXf& points, const Eigen::ArrayXf& weight) const {
   const auto d = int(points.cols());
-  const auto df = float(degrees_of_freedom(d));
   Eigen::ArrayXXf shares(points.rows(), components_.size());
-  Eigen::ArrayXf along(points.rows()), distance(points.rows());
+  Eigen::ArrayXf distance(points.rows());
   Eigen::ArrayXf top = Eigen::ArrayXf::Constant(points.rows(), -std::numeric_limits<float>::max());
   for (Eigen::Index k = 0; k < shares.cols(); ++k) {
     const Component& component = components_[k];
-    const Vector origin = component.inverse_root * component.centre;
-    distance.setZero();
-    for (int j = 0; j < d; ++j) {
-      along.setConstant(-float(origin[j]));
-      for (int i = 0; i <= j; ++i) along += float(component.inverse_root(j, i)) * points.col(i);
-      distance += along.square();
+    const Eigen::MatrixXf axes = component.inverse_root.transpose().cast<float>();
+    const Eigen::VectorXf origin = (component.inverse_root * component.centre).cast<float>();
+    for (Eigen::Index first = 0; first < points.rows(); first += kBlock) {
+      Block total = Block::Zero();
+      for (int j = 0; j < d; ++j) {
+        Block along = Block::Constant(-origin[j]);
+        for (int i = 0; i <= j; ++i) along += axes(i, j) * points.col(i).segment<kBlock>(first);
+        total += along.square();
+      }
+      distance.segment<kBlock>(first) = total;
     }
-    shares.col(k) =
-        float(component.log_height) - 0.5F * (df + float(d)) * (1 + distance * (1 / df)).log();
+    shares.col(k) = float(component.log_height) + log_fall(distance, d);
     top = top.max(shares.col(k));
   }
-  along.setZero();
+  Eigen::ArrayXf scale = Eigen::ArrayXf::Zero(points.rows());
   for (Eigen::Index k = 0; k < shares.cols(); ++k) {
     shares.col(k) = (shares.col(k) - top).max(std::log(kLeastWeight)).exp();
-    along += shares.col(k);
+    scale += shares.col(k);
   }
-  along = weight / along;
-  return shares.colwise() * along;
+  scale = weight / scale;
+  shares.colwise() *= scale;
+  return shares;
 }
 
 // One EM step. Scales are plain covariances, which leaves each t a little wider than its draws.
@@ -219,11 +168,10 @@ void Mixture::improve(const Eigen::ArrayXXf& points, const Eigen::ArrayXf& weigh
     kept_mass += mass[k];
     Matrix& own = scatters.emplace_back(d, d);
     for (Eigen::Index j = 0; j < d; ++j) {
-      centres(j, k) = (shares.col(k) * points.col(j)).sum() / mass[k];
+      centres(j, k) = dot(shares.col(k), points.col(j)) / mass[k];
       centred.col(j) = points.col(j) - float(centres(j, k));
       weighted = shares.col(k) * centred.col(j);
-      for (Eigen::Index i = 0; i <= j; ++i)
-        own(i, j) = own(j, i) = (weighted * centred.col(i)).sum();
+      for (Eigen::Index i = 0; i <= j; ++i) own(i, j) = own(j, i) = dot(weighted, centred.col(i));
     }
     pooled += own;
   }
@@ -237,45 +185,52 @@ void Mixture::improve(const Eigen::ArrayXXf& points, const Eigen::ArrayXf& weigh
   }
 }
 
-Matrix Mixture::distances(const Matrix& points) const {
-  Matrix result(components_.size(), points.cols());
-  for (Eigen::Index k = 0; k < result.rows(); ++k) {
+void Mixture::stack() {
+  const Component& wide = components_.back();
+  const auto count = Eigen::Index(components_.size());
+  const Eigen::Index d = wide.centre.size();
+  whitenings_.resize(count * d, d);
+  origins_.resize(count * d);
+  log_heights_.resize(count);
+  for (Eigen::Index k = 0; k < count; ++k) {
     const Component& component = components_[k];
-    const Matrix whitened = component.inverse_root * (points.colwise() - component.centre);
-    result.row(k) = whitened.colwise().squaredNorm();
+    const Matrix whitening = component.inverse_root * wide.root;
+    const Vector origin = component.inverse_root * (component.centre - wide.centre);
+    for (Eigen::Index j = 0; j < d; ++j) {
+      whitenings_.row(j * count + k) = whitening.row(j).cast<float>();
+      origins_[j * count + k] = -float(origin[j]);
+    }
+    log_heights_[k] = float(component.log_height - wide.log_height);
   }
-  return result;
 }
 
-Vector Mixture::distances(const Vector& x) const {
-  Vector result(components_.size());
-  for (Eigen::Index k = 0; k < result.size(); ++k) result[k] = components_[k].distance(x);
-  return result;
+Eigen::ArrayXf Mixture::distances(const Vector& x) const {
+  constexpr float kFarthest = 1e30F;  // keeps a log finite
+  const Component& wide = components_.back();
+  const Eigen::Index count = log_heights_.size();
+  const Eigen::VectorXf whitened = (wide.inverse_root * (x - wide.centre)).cast<float>();
+  Eigen::VectorXf along = origins_;
+  along.noalias() += whitenings_ * whitened;
+  Eigen::ArrayXf total = Eigen::ArrayXf::Zero(count);
+  for (Eigen::Index j = 0; j < x.size(); ++j)
+    total += along.segment(j * count, count).array().square();
+  total = total.min(kFarthest);
+  return total;
 }
 
-double Mixture::to_shares(Eigen::Ref<Vector> distance) const {
-  const int d = int(components_[0].centre.size());
-  const double df = degrees_of_freedom(d);
-  for (Eigen::Index k = 0; k < distance.size(); ++k) {
-    distance[k] = components_[k].log_height - 0.5 * (df + d) * std::log(1 + distance[k] / df);
-  }
-  const double top = distance.maxCoeff();
-  for (Eigen::Index k = 0; k < distance.size(); ++k) distance[k] = std::exp(distance[k] - top);
-  const double total = distance.sum();
+double Mixture::to_shares(Eigen::ArrayXf& distance) const {
+  const Component& wide = components_.back();
+  distance = log_heights_ + log_fall(distance, wide.centre.size());
+  const float top = distance.maxCoeff();
+  distance = (distance - top).max(std::log(kLeastWeight)).exp();
+  const float total = distance.sum();
   distance /= total;
-  return top + std::log(total);
+  return wide.log_height + top + std::log(total);
 }
 
 double Mixture::log_density(const Vector& x) const {
-  Vector distance = distances(x);
+  Eigen::ArrayXf distance = distances(x);
   return to_shares(distance);
-}
-
-Vector Mixture::log_densities(const Matrix& points) const {
-  Matrix distance = distances(points);
-  Vector result(points.cols());
-  for (Eigen::Index i = 0; i < result.size(); ++i) result[i] = to_shares(distance.col(i));
-  return result;
 }
 
 Vector Mixture::draw(Random& random) const {
@@ -294,12 +249,14 @@ Vector Mixture::draw(Random& random) const {
 // A t is a normal with a random scale. Drawing the component and the scale given x, and moving
 // reversibly under that normal, leaves the whole mixture invariant.
 Vector Mixture::wander(const Vector& x, double reach, Random& random) const {
-  Vector shares = distances(x);
+  const Eigen::ArrayXf distance = distances(x);
+  Eigen::ArrayXf shares = distance;
   to_shares(shares);
-  const Component& component = components_[resample(shares, 1, random)[0]];
+  const int k = resample(shares.cast<double>(), 1, random)[0];
+  const Component& component = components_[k];
   const int df = degrees_of_freedom(x.size());
   const double stretch =
-      std::sqrt((df + component.distance(x)) / chi_square(df + int(x.size()), random));
+      std::sqrt((df + double(distance[k])) / chi_square(df + int(x.size()), random));
   return component.centre + std::sqrt(1 - reach * reach) * (x - component.centre) +
          reach * stretch * (component.root * standard_normal(x.size(), random));
 }

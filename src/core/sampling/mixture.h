@@ -3,40 +3,9 @@
 
 #include <vector>
 
-#include "core/random.h"
-#include "core/record.h"
+#include "core/sampling/cloud.h"
 
 namespace tiderace {
-
-// The lower Cholesky factor, with just enough added to the diagonal for it to exist.
-Matrix lower_root(const Matrix& covariance);
-
-// Of points in columns.
-Matrix covariance(const Matrix& points);
-
-// From one of some points in rows to the first `count` of them.
-Eigen::ArrayXf squared_distances(const Eigen::ArrayXXf& points, Eigen::Index count, int from);
-
-// Picks up to n weighted points in turn, each likelier the farther it is from those before, as in
-// k-means++: by its squared distance to `power`. A small, distant mode gets more than its share.
-std::vector<int> spread_out(const Matrix& points, const Vector& weight, int n, int power,
-                            Random& random);
-
-// Draws to learn from.
-struct Weighted {
-  Matrix points;       // in columns
-  Vector weight;       // sums to 1
-  double information;  // about how many independent draws they are worth
-
-  static Weighted equally(const Matrix& points, double information) {
-    return {points, Vector::Constant(points.cols(), 1.0 / double(points.cols())), information};
-  }
-
-  // The distinct points of a resample of this size, weighted by how often each was drawn.
-  Weighted condensed(int size, Random& random) const;
-  // As many points again, all of one weight.
-  Matrix resampled(Random& random) const;
-};
 
 struct MixtureStyle {
   int most_components = 12;
@@ -57,10 +26,13 @@ class Mixture {
   // component). `reach` runs from 0, staying put, to 1.
   Vector wander(const Vector& x, double reach, Random& random) const;
 
+  // To about 1e-5, since the components are summed in single precision.
   double log_density(const Vector& x) const;
-  Vector log_densities(const Matrix& points) const;
 
-  void fields(Record& record) { record("components", components_); }
+  void fields(Record& record) {
+    record("components", components_);
+    if (record.loading() && !components_.empty()) stack();
+  }
 
  private:
   struct Component {
@@ -71,7 +43,6 @@ class Mixture {
 
     Component() = default;
     Component(Vector mean, const Matrix& scale, double weight);
-    double distance(const Vector& x) const;  // squared Mahalanobis
     void fields(Record& record) {
       record("centre", centre);
       record("root", root);
@@ -85,14 +56,18 @@ class Mixture {
            const std::vector<int>& starts);
   Eigen::ArrayXXf split(const Eigen::ArrayXXf& points, const Eigen::ArrayXf& weight) const;
   void improve(const Eigen::ArrayXXf& points, const Eigen::ArrayXf& weight, double information);
-  // Components in rows, points in columns.
-  Matrix distances(const Matrix& points) const;
-  Vector distances(const Vector& x) const;
-  // Turns one column of distances into the components' shares of that point; returns its log
-  // density.
-  double to_shares(Eigen::Ref<Vector> distance) const;
+  void stack();
+  // Squared Mahalanobis, from each component.
+  Eigen::ArrayXf distances(const Vector& x) const;
+  // Turns a point's distances into the components' shares of it; returns its log density.
+  double to_shares(Eigen::ArrayXf& distance) const;
 
-  std::vector<Component> components_;
+  std::vector<Component> components_;  // the wide one is last
+  // From the wide component's whitened coordinates to those of all the components, with a row for
+  // each coordinate of each. The first whitening keeps narrow ridges within single precision.
+  Eigen::MatrixXf whitenings_;
+  Eigen::VectorXf origins_;
+  Eigen::ArrayXf log_heights_;  // over the wide component's
 };
 
 }  // namespace tiderace

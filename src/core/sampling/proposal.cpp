@@ -13,7 +13,8 @@ Proposal::Chart::Chart(Weighted draws, Fit fit, Random& random) {
     const Matrix even = draws.resampled(random);
     spread = covariance(even).diagonal().cwiseMax(1e-300).cwiseSqrt();
     bend = Bend(spread.cwiseInverse().asDiagonal() * even, draws.information);
-    draws.points = straightened_all(std::move(draws.points));
+    for (Eigen::Index i = 0; !bend.straight() && i < draws.points.cols(); ++i)
+      draws.points.col(i) = straightened(draws.points.col(i));
   }
   MixtureStyle style;
   style.most_components *= fit == Fit::kThorough ? 2 : 1;
@@ -29,14 +30,8 @@ Vector Proposal::Chart::restored(const Vector& x) const {
   return bend.straight() ? x : x + spread.cwiseProduct(bend.displacement(x.cwiseQuotient(spread)));
 }
 
-Matrix Proposal::Chart::straightened_all(Matrix points) const {
-  for (Eigen::Index i = 0; !bend.straight() && i < points.cols(); ++i)
-    points.col(i) = straightened(points.col(i));
-  return points;
-}
-
-Vector Proposal::Chart::log_densities(const Matrix& points) const {
-  return moves.mixture().log_densities(straightened_all(points));
+double Proposal::Chart::log_density(const Vector& x) const {
+  return moves.mixture().log_density(straightened(x));
 }
 
 Proposal::Proposal(const Target& target, const Weighted& scores, Fit fit, Key key, int threads) {
@@ -60,8 +55,11 @@ Proposal::Proposal(const Target& target, const Weighted& scores, Fit fit, Key ke
 void Proposal::learn_share(const Target& target, const Weighted& scores) {
   constexpr int kIterations = 8;
   constexpr double kLeastShare = 0.15;
-  const Matrix ratio = each_log_ratio(target, scores.points);
-  const Eigen::ArrayXd against = (ratio.col(0) - ratio.col(1)).array().exp();
+  Eigen::ArrayXd against(scores.points.cols());
+  for (Eigen::Index i = 0; i < against.size(); ++i) {
+    const auto [by_score, by_value] = each_log_ratio(Located(target, scores.points.col(i)));
+    against[i] = std::exp(by_score - by_value);
+  }
   for (int i = 0; i < kIterations; ++i) {
     const double share =
         (scores.weight.array() * value_share_ / (value_share_ + (1 - value_share_) * against))
@@ -97,22 +95,14 @@ Vector Proposal::draw(const Target& target, Random& random) const {
   return by_value ? target.scores(x) : x;
 }
 
-Matrix Proposal::each_log_ratio(const Target& target, const Matrix& scores) const {
-  const Matrix values = target.values(scores);
-  Matrix ratio(scores.cols(), 2);
-  ratio << over_scores_.log_densities(scores), over_values_.log_densities(values);
-  for (Eigen::Index i = 0; i < ratio.rows(); ++i) {
-    ratio(i, 0) -= log_standard_normal(scores.col(i));
-    ratio(i, 1) -= target.log_prior(values.col(i));
-  }
-  return ratio;
+std::pair<double, double> Proposal::each_log_ratio(const Located& point) const {
+  return {over_scores_.log_density(point.score) - point.log_prior_of_score,
+          over_values_.log_density(point.value) - point.log_prior_of_value};
 }
 
-Vector Proposal::log_ratios(const Target& target, const Matrix& scores) const {
-  const Matrix each = each_log_ratio(target, scores);
-  const double by_score = std::log1p(-value_share_), by_value = std::log(value_share_);
-  return each.col(0).binaryExpr(
-      each.col(1), [&](double x, double y) { return log_add(x + by_score, y + by_value); });
+double Proposal::log_ratio(const Located& point) const {
+  const auto [by_score, by_value] = each_log_ratio(point);
+  return log_add(by_score + std::log1p(-value_share_), by_value + std::log(value_share_));
 }
 
 }  // namespace tiderace

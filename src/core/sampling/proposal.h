@@ -5,10 +5,24 @@
 // covers it.
 #pragma once
 
+#include <utility>
+
 #include "core/sampling/bend.h"
 #include "core/sampling/moves.h"
 
 namespace tiderace {
+
+// A point in both of the charts that proposals are learnt over, with the prior's density in each.
+struct Located {
+  Vector score, value;
+  double log_prior_of_score, log_prior_of_value;
+
+  Located(const Target& target, Vector scores)
+      : score(std::move(scores)),
+        value(target.values(score)),
+        log_prior_of_score(log_standard_normal(score)),
+        log_prior_of_value(target.log_prior(value)) {}
+};
 
 class Proposal {
  public:
@@ -29,8 +43,8 @@ class Proposal {
   // The scores of an independent draw.
   Vector draw(const Target& target, Random& random) const;
 
-  // The log of the density of draw() over the prior's, for points in columns.
-  Vector log_ratios(const Target& target, const Matrix& scores) const;
+  // The log of the density of draw() over the prior's.
+  double log_ratio(const Located& point) const;
 
   void fields(Record& record) {
     record("over_scores", over_scores_);
@@ -50,8 +64,7 @@ class Proposal {
 
     Vector straightened(const Vector& x) const;
     Vector restored(const Vector& x) const;
-    Matrix straightened_all(Matrix points) const;  // in columns
-    Vector log_densities(const Matrix& points) const;
+    double log_density(const Vector& x) const;
 
     void fields(Record& record) {
       record("spread", spread);
@@ -60,8 +73,8 @@ class Proposal {
     }
   };
 
-  // As log_ratios(), with a column for scores and one for values.
-  Matrix each_log_ratio(const Target& target, const Matrix& scores) const;
+  // As log_ratio(), for the chart over scores and for that over values.
+  std::pair<double, double> each_log_ratio(const Located& point) const;
   void learn_share(const Target& target, const Weighted& scores);
 
   Chart over_scores_;

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "core/parallel.h"
+#include "core/sampling/cloud.h"
 #include "core/sampling/diagnostics.h"
-#include "core/sampling/mixture.h"
 
 namespace tiderace {
 namespace {
