@@ -67,13 +67,13 @@ class Survivors {
       const float r = levels_.distance(k);
       Real clear = 1.0F;
       const auto image = [&](float product, float sign) __attribute__((always_inline)) {
-        if (product < reach) clear = fma(exp(rate * product), sign, clear);
+        if (product < reach) clear = fma(quick_exp(rate * product), sign, clear);
       };
       image(r * r0, -1);
       image((span - r) * (span - r0), -1);
       image(span * (span - std::abs(r - r0)), 1);
       image(span * (span + std::abs(r - r0)), 1);
-      store(fma(weight * max(clear, 0.0F), exp(exponent(r0 - r)), load(rows)), rows);
+      store(fma(weight * max(clear, 0.0F), quick_exp(exponent(r0 - r)), load(rows)), rows);
     }
   }
 
@@ -88,9 +88,10 @@ class Survivors {
     const Real undo = 0.5F / s;
     for (int k = 0; k < levels_.count; ++k, rows += stride) {
       const float r = levels_.distance(k);
-      const Real cosine = 2.0F * sin_pi(0.5F - r / span);
-      const Real modes = sin_pi(r / span) * fma(fma(third, cosine, second), cosine, first - third);
-      store(fma(modes, exp(fma(undo, (r0 - r) * (r0 - r), exponent(r0 - r))), load(rows)), rows);
+      const Real cosine = 2 * levels_.cosine(k);
+      const Real modes = levels_.sine(k) * fma(fma(third, cosine, second), cosine, first - third);
+      const Real tilt = quick_exp(fma(undo, (r0 - r) * (r0 - r), exponent(r0 - r)));
+      store(fma(modes, tilt, load(rows)), rows);
     }
   }
 

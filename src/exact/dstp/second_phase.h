@@ -51,7 +51,7 @@ class SecondPhases {
       for (int k = 0; k < levels_.count && levels_.distance(k) <= deepest; ++k) {
         depth += select(limit < levels_.distance(k), 0.0F, 1.0F);
         const Real exponent = load(exponent_.at(n, k)) + weight.log_weight(levels_.distance(k));
-        store(load(driftless_.value.at(n, k)) * exp(min(exponent - top, kMostRise)),
+        store(load(driftless_.value.at(n, k)) * quick_exp(min(exponent - top, kMostRise)),
               phase.value.at(n, k));
       }
       store(load(driftless_.log_scale.at(n)) + top, phase.log_scale.at(n));
@@ -86,7 +86,7 @@ class SecondPhases {
     for (int k = 0; k < levels_.count; ++k) {
       const float square = levels_.distance(k) * levels_.distance(k);
       if (square - nearest > reach) break;
-      total += levels_.weight(k) * square * exp(curvature * (square - nearest));
+      total += levels_.weight(k) * square * quick_exp(curvature * (square - nearest));
     }
     return select(
         brief, fma(curvature, nearest, log(2 * kInverseSqrtTwoPi * total / (w * sqrt(w)))), 0.0F);
