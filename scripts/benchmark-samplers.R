@@ -1,8 +1,10 @@
-# Times whole fits with the default settings, on one thread. Its rows are kept by version and job,
-# so running it with R_LIBS set to a library that holds tiderace 0.1.0 gives the other side. The
-# parts are named at the bottom; all of them take 0.1.0 an hour, without `limits`.
+# Times whole fits with the default settings, on one thread. Its rows are kept by job, version and
+# TIDERACE_SEED, so running it with R_LIBS set to a library that holds tiderace 0.1.0 gives the
+# other side. The parts are named at the bottom; without `limits`, they take 0.1.0 half an hour.
 source("scripts/common.R")
 source("scripts/mtr-tables.R")
+
+seed <- as.integer(Sys.getenv("TIDERACE_SEED", "1"))
 
 record <- function(job, work) {
   time <- system.time(fit <- work())
@@ -10,6 +12,7 @@ record <- function(job, work) {
   row <- data.frame(
     job,
     version = format(utils::packageVersion("tiderace")),
+    seed,
     cpu_seconds = cpu_seconds(time),
     fits = nrow(evidence),
     reliable = sum(evidence$reliable),
@@ -18,12 +21,12 @@ record <- function(job, work) {
   )
   file <- "vignettes/results/benchmark-samplers.csv"
   rows <- rbind(row, if (file.exists(file)) utils::read.csv(file))
-  rows <- rows[!duplicated(rows[c("job", "version")]), ]
-  save_result(rows[order(rows$job, rows$version), ], "benchmark-samplers")
+  rows <- rows[!duplicated(rows[c("job", "version", "seed")]), ]
+  save_result(rows[order(rows$job, rows$version, rows$seed), ], "benchmark-samplers")
 }
 
 separately <- function(job, model, trials) {
-  record(job, function() fit_subjects(model, trials, seed = 1, threads = 1))
+  record(job, function() fit_subjects(model, trials, seed = seed, threads = 1))
 }
 
 flanker <- function() {
@@ -34,7 +37,7 @@ flanker <- function() {
 
 hierarchy <- function(model) {
   record(paste("hierarchy,", model$name), function() {
-    fit_hierarchical(model, ulrich_flanker, seed = 1, threads = 1)
+    fit_hierarchical(model, ulrich_flanker, seed = seed, threads = 1)
   })
 }
 
@@ -56,7 +59,7 @@ items <- function(parameters) {
 limits <- function() {
   items(100)
   record("hierarchy, 60 parameters, 6 people", function() {
-    fit_hierarchical(item_model, item_trials(60, 6), seed = 1, threads = 1)
+    fit_hierarchical(item_model, item_trials(60, 6), seed = seed, threads = 1)
   })
 }
 

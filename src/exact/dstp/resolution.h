@@ -29,8 +29,8 @@ struct Fineness {
     return {factor, factor, 1, float(refinement)};
   }
 
-  // Tuned. Each alone adds up to 0.04 nats at posterior draws, and together they take a third of
-  // the time.
+  // Tuned. Each alone adds up to 0.04 nats at posterior draws, and together they take from a third
+  // to two thirds of the time.
   static Fineness rough() { return {0.5F, 0.45F, 0.6F, -3}; }
 
   float nodes;
