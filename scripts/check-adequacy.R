@@ -78,6 +78,7 @@ priors <- function() {
 # Each model is fitted to its own data, with true values near a flanker task's or from the prior.
 alarms <- function() {
   people <- 20
+  study <- list(conditions = conditions, subjects = people)
   kinds <- c("limit", "pull", "degenerate", "lapses", "outcomes", "times", "unchecked")
   rows <- list()
   set.seed(1)
@@ -85,7 +86,7 @@ alarms <- function() {
     usual <- task_values(model)
     truths <- list(
       usual = t(replicate(people, usual * exp(rnorm(length(usual), 0, 0.2)))),
-      prior = tiderace:::true_parameters(model, NULL, conditions, people, seed = 1)
+      prior = tiderace:::true_parameters(model, NULL, study, seed = 1)
     )
     for (source in names(truths)) {
       sizes <- rep_len(c(50, 150, 500), people)
