@@ -115,13 +115,14 @@ simulate_trials <- function(
   if (unfinished > 0 && is.null(conditions[[".deadline"]])) {
     cli::cli_inform("{big(unfinished)} of {big(nrow(trials))} trials did not finish in time.")
   }
+  ends <- uncut_ends(trials)
   structure(
     trials,
     unfinished = unfinished,
     no_go = design$coding$no_go,
     resolution = resolution,
-    uncut = uncut_ends(trials),
-    extreme = if (any(is_extreme(drawn$rt))) unique(drawn$rt[is_extreme(drawn$rt)])
+    uncut = ends,
+    extreme = if (any(is_extreme(ends))) unique(drawn$rt[is_extreme(drawn$rt)])
   )
 }
 

@@ -42,10 +42,11 @@ set_trial_attributes <- function(x, values) {
 
 # Each subject's fastest and slowest RT.
 uncut_ends <- function(trials) {
-  answered <- which(!is.na(trials$rt))
-  rt <- as.double(trials$rt[answered])
-  rows <- vctrs::vec_group_loc(trials[["subject"]][answered] %||% rep(1L, length(rt)))$loc
-  unique(c(vapply(rows, function(i) range(rt[i]), c(0, 0))))
+  rt <- as.double(trials$rt)
+  subject <- trials[["subject"]]
+  own <- if (isTRUE(all(subject == subject[1]))) list(rt) else vctrs::vec_split(rt, subject)$val
+  ends <- vapply(own, function(x) c(min(x, Inf, na.rm = TRUE), max(x, -Inf, na.rm = TRUE)), c(0, 0))
+  unique(ends[is.finite(ends)])
 }
 
 plain_columns <- function(data) {

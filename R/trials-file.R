@@ -139,15 +139,18 @@ check_name_count <- function(names, columns, file, call) {
 }
 
 # Columns are typed once all files are bound, so that labels are judged together. But millions of
-# distinct strings slow every garbage collection, so numbers that all differ and have four decimals
-# or more, as no label or thousands mark does, are converted at once.
+# distinct strings slow every garbage collection, so numbers that mostly differ and have four
+# decimals or more, as no label or thousands mark does, are converted at once. A chance tie must not
+# keep a file's numbers as text, since binding would then turn every other file's back.
 if_measured <- function(x, dec) {
   sample <- x[length(x) %/% 2 + 0:3]
   if (!is.character(x) || !is.null(dec) || !any(grepl("[.,][0-9]{4}", sample, perl = TRUE))) {
     return(x)
   }
   numbers <- parse_numbers(x)
-  if (any(is_filled(x[is.na(numbers)])) || anyDuplicated(numbers, NA)) x else numbers
+  found <- numbers[!is.na(numbers)]
+  recur <- 2 * vctrs::vec_unique_count(found) <= length(found)
+  if (recur || any(is_filled(x[is.na(numbers)]))) x else numbers
 }
 
 is_filled <- function(x) if (is.character(x)) nzchar(x) & !is.na(x) else !is.na(x)

@@ -41,3 +41,9 @@ test_that("a workbook's trials are found on whichever sheet holds them", {
   expect_identical(quiet_read(path, "latency", correct = "hit", sheet = "Pilot 2")$rt, 0.5)
   expect_error(read_trials(path, sheet = "Empty"), "is empty")
 })
+
+test_that("a tie leaves measurements as numbers, and labels that recur stay text", {
+  expect_identical(if_measured(c("0.4127", "0.5001", "0.4127"), NULL), c(0.4127, 0.5001, 0.4127))
+  labels <- rep(c("0.1250", "0.2500"), 2)
+  expect_identical(if_measured(labels, NULL), labels)
+})
