@@ -54,10 +54,11 @@ model and its priors.
 \section{Sampling and evidence}{
 
 Four chains climb from separate fits of the subjects, and run until the population's quantities
-have an R-hat below 1.01 and the sampler's \code{ess}. The evidence of the whole hierarchical model
-comes from bridge sampling over the population alone, with each subject integrated out. A pilot
-sizes a fresh batch for the sampler's \code{se}, and importance sampling squared (Tran et al., 2021)
-checks the result. A fit that fails a check within the sampler's cap is marked unreliable.
+have an R-hat below 1.01 and the sampler's \code{ess} on their links. Those derived from them, such as
+\code{sd(a)}, can fall just short. The evidence of the whole hierarchical model comes from bridge
+sampling over the population alone, with each subject integrated out. A pilot sizes a fresh batch
+for the sampler's \code{se}, and importance sampling squared (Tran et al., 2021) checks the result. A
+fit that fails a check within the sampler's cap is marked unreliable.
 }
 
 \section{Group-level estimates}{
