@@ -1,5 +1,5 @@
 # CPU seconds of each feature through each call that users make, on one thread, with small and large
-# simulated data. About 10 CPU minutes.
+# simulated data. A few CPU minutes.
 source("scripts/common.R")
 
 # CPU seconds, with the value of `work` as an attribute.

@@ -1,5 +1,5 @@
 # Which conflict model explains the Ulrich flanker and Simon data, with exact likelihoods, and how
-# far does that rest on the units of DMC's priors? About 12 minutes on two cores.
+# far does that rest on the units of DMC's priors? About 7 CPU minutes.
 source("scripts/common.R")
 
 models <- c(conflict_models(), dmc_literal = list(model_dmc(preset = "published")))

@@ -1,5 +1,5 @@
 # Repeats the simulation studies in the supplement of Reynolds and colleagues: parameter recovery
-# from 16,000 trials (Tables S1 to S6), and the LBA against the MTR (Table S7). About 7 minutes.
+# from 16,000 trials (Tables S1 to S6), and the LBA against the MTR (Table S7). About 10 minutes.
 source("scripts/common.R")
 source("scripts/mtr-tables.R")
 

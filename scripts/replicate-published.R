@@ -1,5 +1,5 @@
 # Repeats Evans and Servant's analysis of the Ulrich flanker data with their own priors, simulated
-# likelihood and sampler, in one shorter run. About 7 minutes on two cores.
+# likelihood and sampler, in one shorter run. About 20 CPU minutes.
 source("scripts/common.R")
 
 # The mean of the five runs in their Tables 12, 8 and 10, for subjects 1 to 16 of ulrich_flanker.
